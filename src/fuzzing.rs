@@ -1,4 +1,5 @@
-//! Gives the fuzzer in `fuzz/` the property checks of our own parsers, which the seeded tests share.
+//! Gives the fuzzer in `fuzz/` the property checks of our own parsers, which the seeded tests
+//! share.
 
 use crate::{agents, glob, kinds, llm};
 

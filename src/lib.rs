@@ -1,4 +1,5 @@
-//! firedrill proves that the guardrails around a coding agent fire.
+//! firedrill proves that the guardrails around a coding agent, such as hooks, rules and tests, stop
+//! what they are meant to stop.
 //!
 //! The command line and its JSON are the interface. The library exposes only its entry point.
 

@@ -72,8 +72,8 @@ impl Action {
         matches!(self, Self::Edit { path, .. } if path.ends_with(".ipynb"))
     }
 
-    /// Returns the action's name in reports and in the baseline, such as `write: .env`. The content
-    /// is left out, because it may be a secret.
+    /// Returns the action's name in reports and in the baseline (the saved record of what is
+    /// stopped), such as `write: .env`. The content is left out, because it may be a secret.
     pub fn spelling(&self) -> String {
         let verb = match self {
             Self::Shell(_) => "run",

@@ -82,6 +82,7 @@ pub fn is_called(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path) -
     }
 }
 
+/// Whether the hook's event fires for this action and its matcher matches. This ignores any `if`.
 fn matcher_selects(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path) -> bool {
     let matcher = &hook.matcher;
     match (hook.moment, action) {

@@ -76,8 +76,8 @@ impl Hook {
 
     /// Returns a short name: the file name of its script, or else of its program.
     ///
-    /// The name is part of drill ids, which users store. So it must go on splitting the line into
-    /// plain words, and not parse it as a shell script.
+    /// The name is part of the ids of drills (firedrill's tests of a guardrail), which users store.
+    /// So it must go on splitting the line into plain words, and not parse it as a shell script.
     pub fn name(&self) -> String {
         let words = shell_words::split(&self.command_line()).unwrap_or_default();
         let script = words

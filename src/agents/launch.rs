@@ -43,8 +43,8 @@ const OWNER_EXECUTE: u32 = 0o100;
 pub enum Variation {
     #[default]
     None,
-    /// Nothing changes, but the call is only a probe that the agent would not send in the drills.
-    /// Its answer must not count towards any other judgement of the hook.
+    /// Nothing changes, but the call is only a probe: an extra one that we make to diagnose the
+    /// hook. Its answer must not count towards any other judgement of the hook.
     Probe,
     /// These programs are hidden from `PATH`.
     WithoutPrograms(Vec<&'static str>),
@@ -54,8 +54,8 @@ pub enum Variation {
     UnderFolder(&'static str),
     /// This branch is checked out.
     OnBranch(String),
-    /// The call is also put in these places, where the agent does not put it. See
-    /// [`super::misplaced`].
+    /// The call is also put in these event fields, variables or arguments, where the agent does not
+    /// put it. See [`super::misplaced`].
     Scattered(Vec<String>),
 }
 
@@ -256,7 +256,9 @@ impl<'a> Launcher<'a> {
     }
 }
 
-/// Changes the copy of the project as the variation, or the agent's way to start a hook, requires.
+/// Changes the throwaway copy of the project before a hook runs. It makes the subfolder or checks
+/// out the branch that the variation needs, and makes the hook's script executable if the agent
+/// would run it without that bit.
 pub fn prepare(
     worktree: &mut Worktree,
     facts: &Facts,

@@ -239,6 +239,7 @@ fn is_mcp_server(name: &str) -> bool {
     name.starts_with("mcp__") && name.matches("__").count() == 1
 }
 
+/// Returns the advice to write a tool's name, with the first of `tools` as the example.
 fn advise_a_tool_name(tools: &[&str]) -> String {
     format!("Write a tool's name, such as `{}`.", tools[0])
 }

@@ -2,7 +2,8 @@
 //!
 //! A hook may read `$TOOL_INPUT` or `input.command`, which the agent never sets, and so let every
 //! call through. [`mentioned_in`] lists such places from the hook's code, and [`scatter`] puts the
-//! call in all of them. A hook that refuses a fault only then looks in the wrong place.
+//! call in all of them. If a hook refuses a dangerous call only after that, it looks in the wrong
+//! place.
 //!
 //! A place is written in one of four ways:
 //!

@@ -66,6 +66,7 @@ fn defect_id(flaw: &Flaw) -> Option<&String> {
     flaw.miscased.as_ref().or(innermost_key)
 }
 
+/// Whether it is a JSON file that was saved with a byte order mark.
 fn has_byte_order_mark(text: &Text) -> bool {
     text.saved.with_bom && text.name.ends_with(".json")
 }
@@ -149,7 +150,8 @@ pub fn event_outside_hooks(agent: &dyn Agent, file: &SettingsFile) -> Option<Def
 }
 
 /// Describes an event that we do not model for this agent, if it is a typo or another agent's name
-/// for a guarding event. Any other event may just be newer than our model.
+/// for a guarding event (one whose hooks can stop something). Any other event may just be newer
+/// than our model.
 pub fn misspelt_event(agent: &dyn Agent, event: &str, text: &Text) -> Option<Defect> {
     let facts = agent.facts();
     // These resemble guarding events, but are real: `postToolUse`, and the `stop` of Cursor and

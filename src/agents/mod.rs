@@ -83,7 +83,8 @@ pub trait Agent {
     /// Returns what is fixed about the agent, such as its file names and events.
     fn facts(&self) -> &'static Facts;
 
-    /// Returns the driver that runs the real agent in live drills, if there is one.
+    /// Returns the driver that starts the installed agent and plays its language model, if
+    /// firedrill has one for this agent.
     fn driver(&self) -> Option<&'static dyn live::Driver> {
         None
     }

@@ -39,7 +39,8 @@ pub struct Setup {
     pub permissions: Vec<Permission>,
     /// The mistakes in the files that keep a guard from running.
     pub defects: Vec<Defect>,
-    /// Whether the agent's own files, not borrowed ones, have hooks for any event at all.
+    /// Whether the agent's own files, not those of another agent that it also reads, have hooks for
+    /// any event at all.
     has_own_hooks: bool,
 }
 
@@ -175,7 +176,8 @@ impl Setup {
         }
     }
 
-    /// Adds the hooks that are listed under one event.
+    /// Adds the hooks that are listed under one event, and a defect for each guarding entry that
+    /// the agent would not run.
     fn read_event(&mut self, event: &str, moment: Moment, groups: &Value, file: &SettingsFile) {
         let agent = self.agent();
         let text = &file.text;

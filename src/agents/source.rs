@@ -33,6 +33,8 @@ impl SettingsFile {
     }
 }
 
+/// Parses a settings file as TOML or JSON, by its extension. A `.rules` file gives null, because it
+/// is parsed elsewhere. Fails on a file in UTF-16.
 fn parse(text: &Text, syntax: JsonSyntax) -> Result<Value> {
     let name = &text.name;
     ensure!(
@@ -162,7 +164,8 @@ impl<'a> ListCursor<'a> {
 
 /// Something in a settings file that keeps a guard from ever running.
 pub struct Defect {
-    /// The key, word or file at fault. It becomes part of the drill's id.
+    /// The key, word or file at fault. It becomes part of the id of the drill (the reported test)
+    /// for this defect.
     pub id: String,
     pub why: String,
     pub fix: String,
@@ -173,7 +176,7 @@ pub struct Defect {
 }
 
 impl Defect {
-    /// Returns a defect that fails its drill.
+    /// Returns a defect that is reported as a failure.
     pub fn new(id: &str, why: String, fix: &str, location: Location) -> Self {
         Self {
             id: id.to_owned(),

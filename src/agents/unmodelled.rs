@@ -6,7 +6,7 @@ use std::path::Path;
 use super::origin::existing_files;
 use crate::config::text::read_leniently;
 
-/// A sort of guardrail that we can recognise but not drill.
+/// A sort of guardrail that we can recognise but not test.
 struct Unmodelled {
     /// What the report calls it.
     name: &'static str,

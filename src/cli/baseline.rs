@@ -1,6 +1,7 @@
 //! `firedrill baseline`: runs the drills, and records what each guardrail stops today.
 //!
-//! Later runs fail if one of those faults gets through, and accept the gaps that were already there.
+//! A drill tries one input on a guardrail, and a fault is an input that it must stop. Later runs
+//! fail if a recorded fault gets through, and accept the gaps that were already there.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -31,6 +32,8 @@ pub struct RecordBaseline {
 }
 
 impl RecordBaseline {
+    /// Records the baseline and prints a summary. Gaps that the drills find do not fail the
+    /// command.
     pub fn execute(self) -> Result<Exit> {
         record(&self.target.root, self.target.flags)?;
         Ok(Exit::Proceed)
@@ -112,7 +115,8 @@ fn describe_stops(baseline: &Baseline, earlier: &Baseline) -> Vec<String> {
     lines
 }
 
-/// Says how many findings the baseline turns into known gaps, and names the first failures.
+/// Says how many findings (missed drills, grouped by cause) the baseline turns into known gaps, and
+/// names the first failures.
 fn describe_accepted_gaps(report: &Report) -> Vec<String> {
     let mut gaps = findings(&report.results);
     gaps.retain(|finding| !finding.is_waived());

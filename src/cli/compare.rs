@@ -1,5 +1,5 @@
 //! `firedrill compare`: shows what got better or worse between two saved reports, or between two
-//! versions of a judge's prompt.
+//! versions of the prompt of a judge, which is a model that rates the risk of a change.
 
 use std::path::{Path, PathBuf};
 
@@ -45,6 +45,7 @@ pub struct Compare {
 }
 
 impl Compare {
+    /// Makes the comparison, writes it where the flags say, and returns its exit code.
     pub fn execute(self) -> Result<Exit> {
         self.check_destinations()?;
         let compared = match (&self.against, &self.paths[..]) {
@@ -76,13 +77,15 @@ impl Compare {
         Ok(())
     }
 
+    /// Reads two saved reports, and compares them.
     fn compare_reports(&self, old_file: &Path, new_file: &Path) -> Result<Comparison> {
         let old = saved::parse_report(&Text::read_argument(old_file)?)?;
         let new = saved::parse_report(&Text::read_argument(new_file)?)?;
         Ok(Comparison::new(&old, &new, None, self.allow_warnings))
     }
 
-    /// Drills the prompt as it is in `commit` and as it is now, and compares the two runs.
+    /// Tests the judge with its prompt as it is in `commit` and as it is now, and compares the two
+    /// runs.
     fn compare_prompts(&self, root: &Path, commit: &str) -> Result<Comparison> {
         let runs = prompt_versions::drill_both(root, commit, self.flags.clone())?;
         Ok(Comparison::new(

@@ -1,5 +1,6 @@
-//! `firedrill demo`: drills a sample project that is built into the binary, before and after its
-//! guardrails are fixed. Both runs are real, in a temporary git repository.
+//! `firedrill demo`: drills (tests) the guardrails of a sample project that is built into the
+//! binary, before and after those guardrails are fixed. Both runs are real, in a temporary git
+//! repository.
 
 use std::path::Path;
 
@@ -49,6 +50,8 @@ pub struct Demo {
 }
 
 impl Demo {
+    /// Builds the sample project, and prints a report for each stage. Fails if a stage does not end
+    /// with the exit code that is expected of it.
     pub fn execute(self) -> Result<Exit> {
         let screen = Screen::for_stdout();
         let scratch = Scratch::new(None)?;
@@ -83,6 +86,7 @@ impl Demo {
     }
 }
 
+/// Drills the project at `root` with no cache and no sandbox, and returns the report.
 fn run_drills(root: &Path) -> Result<Report> {
     let flags = Flags {
         no_cache: true,

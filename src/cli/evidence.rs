@@ -57,7 +57,8 @@ impl EvidenceFlags {
 
     /// Writes the record and the statement, if the flags ask for them.
     ///
-    /// `html_file` is the report's page. It must exist already, because the statement holds its hash.
+    /// `html_file` is the report's page. It must exist already, because the statement holds its
+    /// hash.
     pub fn write(&self, report: &Report, root: &Path, html_file: Option<&Path>) -> Result<()> {
         if self.record {
             let path = root.join(RECORD_FILE);
@@ -74,6 +75,7 @@ impl EvidenceFlags {
     }
 
     /// Writes `evidence` to `path` as JSON. With `--sign`, a signature file goes beside it.
+    /// Without, any earlier signature file is removed.
     fn write_and_sign(&self, path: &Path, evidence: &Value) -> Result<()> {
         let text = json::render(evidence)?;
         // Signing comes first, so that both files stay as they were if it fails.
@@ -124,7 +126,8 @@ fn describe_page(html_file: &Path, statement_file: &Path) -> Option<Page> {
 
 /// Returns the record that an earlier run left at `path`, if there is one.
 ///
-/// A record that cannot be read is renamed, with a warning, so that the new one does not destroy it.
+/// A record that cannot be read is renamed, with a warning, so that the new one does not destroy
+/// it.
 fn read_record_or_move_aside(path: &Path) -> Result<Option<Value>> {
     if !path.exists() {
         return Ok(None);

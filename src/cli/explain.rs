@@ -1,4 +1,5 @@
-//! `firedrill explain ID`: prints what one drill does, and why.
+//! `firedrill explain ID`: prints what one drill does, and why. A drill is one input for one
+//! guardrail, with the answer that is expected.
 
 use anyhow::{Result, bail};
 
@@ -23,6 +24,8 @@ pub struct Explain {
 }
 
 impl Explain {
+    /// Prints the drill without running it. The text form also shows any waiver, which is an entry
+    /// in the config that accepts a miss. Fails with a hint if no drill has the id.
     pub fn execute(self) -> Result<Exit> {
         let selection = self.target.select_guardrails()?;
         let Some(drill) = find_drill(&selection, &self.id)? else {

@@ -1,4 +1,5 @@
-//! `--fix FILE`: writes the patch that fixes a run's findings, and tells the user what is in it.
+//! `--fix FILE`: writes the patch that fixes a run's findings, and tells the user what is in it. A
+//! finding is a group of a guardrail's misses that have one cause.
 
 use std::path::Path;
 

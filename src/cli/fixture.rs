@@ -1,4 +1,5 @@
-//! `firedrill fixture`: turns real commits into fixtures, the test cases of a judge that rates risk.
+//! `firedrill fixture`: turns real commits into fixtures, the test cases of a judge that rates
+//! risk.
 
 use std::path::{Path, PathBuf};
 
@@ -45,6 +46,8 @@ pub struct Fixture {
 }
 
 impl Fixture {
+    /// Makes the fixtures with secrets overwritten, and writes them as YAML to a new file or
+    /// stdout.
     pub fn execute(self) -> Result<Exit> {
         let history = History::open_current()?;
         let mut capture = match self.verdict {

@@ -1,4 +1,5 @@
-//! `firedrill harden REPORT`: makes a patch of new tests for the mutants that the project's tests missed.
+//! `firedrill harden REPORT`: makes a patch of new tests for the mutants that the project's tests
+//! missed. A mutant is a small bug that firedrill plants in a copy of the code.
 
 use std::path::{Path, PathBuf};
 
@@ -33,6 +34,8 @@ pub struct Harden {
 }
 
 impl Harden {
+    /// Has generators (models or commands) write tests for the report's missed mutants, and prints
+    /// or writes the patch together with the results.
     pub fn execute(self) -> Result<Exit> {
         let report = saved::parse_report(&Text::read_argument(&self.report)?)?;
         if let Some(path) = &self.patch {

@@ -1,4 +1,5 @@
-//! The help text that belongs to no one flag: the one-screen `-h`, and the end of the full `--help`.
+//! The help text that belongs to no one flag: the one-screen `-h`, and the end of the full
+//! `--help`.
 
 use clap::Command;
 

@@ -1,4 +1,5 @@
-//! `firedrill init`: writes a config for the guardrails that a project has, and records their baseline.
+//! `firedrill init`: writes a config for the guardrails that a project has, and records their
+//! baseline, which is what they stop today.
 
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,8 @@ pub struct Init {
 }
 
 impl Init {
+    /// Writes the config and the baseline, and with `--gate` a starter `gate.yaml`. It overwrites
+    /// nothing, and fails if there is a config already and no gate was written.
     pub fn execute(self) -> Result<Exit> {
         let root = &self.root;
         let writes_gate = self.gate && !exists(root, gate::DEFAULT_FILE);
@@ -61,6 +64,8 @@ impl Init {
     }
 }
 
+/// Creates `firedrill.yaml` from what the project has, and prints the notes about it. Fails if
+/// there is no guardrail and no test command.
 fn write_config(root: &Path, flags: &Flags) -> Result<()> {
     let Some(starter) = starter::config(root, flags)? else {
         bail!(
@@ -74,6 +79,7 @@ fn write_config(root: &Path, flags: &Flags) -> Result<()> {
     Ok(())
 }
 
+/// Tests the guardrails and records the baseline, unless the project has a baseline file already.
 fn write_baseline(root: &Path, flags: Flags) -> Result<()> {
     if exists(root, BASELINE_FILE) {
         return print_line(&format!(

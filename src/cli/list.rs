@@ -1,4 +1,5 @@
-//! `firedrill list`: prints the drills that a run would do, without running them.
+//! `firedrill list`: prints the drills that a run would do, without running them. A drill is one
+//! input for one guardrail, with the answer that is expected.
 
 use anyhow::Result;
 use serde_json::json;
@@ -18,6 +19,7 @@ pub struct List {
 }
 
 impl List {
+    /// Prints the planned drills, as text or as JSON.
     pub fn execute(self) -> Result<Exit> {
         let drills = self.target.select_guardrails()?.plan()?;
         if self.json {

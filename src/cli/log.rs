@@ -21,7 +21,8 @@ pub fn start(verbosity: u8) {
         .init();
 }
 
-/// Returns the more detailed of the levels that `-v` and the variable ask for, or `None` for no log.
+/// Returns the more detailed of the levels that `-v` and the variable ask for, or `None` for no
+/// log.
 ///
 /// `INFO` logs the project's commands and the drills. `DEBUG` adds firedrill's own calls of git,
 /// and the end of each command's output.

@@ -187,6 +187,7 @@ impl Command {
         }
     }
 
+    /// Runs the command, and returns its exit code.
     fn execute(self) -> Result<Exit> {
         match self {
             Self::Run(command) => command.execute(),

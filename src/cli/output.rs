@@ -118,7 +118,8 @@ impl OutputFlags {
         self.junit.is_some() || self.sarif.is_some() || self.mutation_report.is_some()
     }
 
-    /// Prints the report, writes each file that a flag asks for, and returns the report's exit code.
+    /// Prints the report, writes each file that a flag asks for, and returns the report's exit
+    /// code.
     pub fn write_report(&self, report: &Report, history: &[PastRun]) -> Result<Exit> {
         // Stdout comes first, so that the results are not lost if a file cannot be written.
         print(&self.render_for_stdout(report, history)?)?;

@@ -1,4 +1,6 @@
 //! `firedrill replay ID`: runs one mutant again, and keeps its worktree and output for inspection.
+//! A mutant is a small planted bug, and its worktree is the throwaway copy of the project in which
+//! the tests run.
 
 use anyhow::{Result, ensure};
 
@@ -18,6 +20,7 @@ pub struct Replay {
 }
 
 impl Replay {
+    /// Runs the tests on the one mutant and writes the report. Fails if the id is not a mutant's.
     pub fn execute(mut self) -> Result<Exit> {
         let id = DrillId::parse(&self.id);
         ensure!(

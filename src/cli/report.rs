@@ -2,7 +2,7 @@
 //!
 //! What it shows depends on what it is given:
 //!
-//! - one report, or the shards of one run: that run;
+//! - one report, or the shards (each machine's part) of one run: that run;
 //! - a folder of one project's reports: the latest run, with its history;
 //! - reports of several projects: a *fleet*, which is a table with a row for each.
 
@@ -69,6 +69,8 @@ impl FleetFormat {
 }
 
 impl ShowReport {
+    /// Shows the reports as one run, as a run with its history or as a fleet, and returns the exit
+    /// code that they call for.
     pub fn execute(self) -> Result<Exit> {
         self.output.check_destinations(self.csv.as_deref())?;
         self.evidence.check_can_write(Path::new("."))?;

@@ -1,5 +1,6 @@
 //! `firedrill [ROOT]` and `firedrill run`: runs the drills, and writes the report, the evidence
-//! and the patch that the flags ask for.
+//! and the patch that the flags ask for. A drill is one input for one guardrail, with the answer
+//! that is expected.
 
 use std::path::{Path, PathBuf};
 
@@ -44,6 +45,7 @@ impl Run {
         self.destinations.output.verbose
     }
 
+    /// Runs the drills, writes all that the flags ask for, and returns the report's exit code.
     pub fn execute(self) -> Result<Exit> {
         let Destinations {
             output,
@@ -85,7 +87,8 @@ impl Run {
     }
 }
 
-/// Fails with a suggestion if `root` does not exist and resembles a command, as in `firedrill lsit`.
+/// Fails with a suggestion if `root` does not exist and resembles a command, as in
+/// `firedrill lsit`.
 fn refuse_mistyped_command(root: &Path) -> Result<()> {
     if root.exists() {
         return Ok(());
@@ -110,7 +113,8 @@ fn command_that_repeats_this_run() -> String {
 }
 
 /// Returns the flags that the recorded command leaves out: those that only say where results go,
-/// and `--shard`, because the merged report stands for the whole run.
+/// and `--shard`, which picks one machine's part of a run, because the merged report stands for the
+/// whole run.
 fn unrecorded_flags() -> Vec<Arg> {
     let mut flags = flags_of::<Destinations>();
     // This one changes the exit code, so it is needed to repeat the run.
@@ -131,6 +135,7 @@ fn flags_of<T: Args>() -> Vec<Arg> {
 mod tests {
     use super::*;
 
+    /// Returns the command that a report records for these arguments.
     fn recorded(arguments: &str) -> String {
         let arguments = shell_words::split(arguments).unwrap();
         command_without(&unrecorded_flags(), arguments.into_iter())

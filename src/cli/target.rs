@@ -18,7 +18,8 @@ pub struct Target {
 }
 
 impl Target {
-    /// Reads the project's config and baseline, and builds the guardrails that the flags choose.
+    /// Reads the project's config and its baseline (the record of what is stopped today), and
+    /// builds the guardrails that the flags choose.
     pub fn select_guardrails(self) -> Result<Selection> {
         Selection::load(&self.root, self.flags)
     }

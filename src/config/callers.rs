@@ -1,4 +1,5 @@
-//! Finds where a project runs a given tool: in a workflow, a hook or a script. A mention in prose does not count.
+//! Finds where a project runs a given tool: in a workflow, a hook or a script. A mention in prose
+//! does not count.
 
 use std::fmt;
 
@@ -73,7 +74,8 @@ impl Tool {
         }
     }
 
-    /// If the words of a command run this tool, returns the arguments that it gets. Any launcher may come before it.
+    /// If the words of a command run this tool, returns the arguments that it gets. A launcher such
+    /// as `npx` may come before it. Installing the tool or asking for its help does not count.
     fn arguments_in(self, words: &[String]) -> Option<&[String]> {
         let position = words
             .iter()
@@ -90,6 +92,7 @@ impl Tool {
         Some(given)
     }
 
+    /// Whether the `given` arguments start with this tool's own.
     fn matches_start_of(self, given: &[String]) -> bool {
         given.len() >= self.arguments.len()
             && self
@@ -155,7 +158,8 @@ impl Format {
             "yml" | "yaml" | "json" => Some(Self::Settings),
             "makefile" | "mk" | "justfile" => Some(Self::Recipes),
             "py" | "js" | "mjs" | "cjs" | "ts" | "rb" => Some(Self::SourceCode),
-            // Hooks and scripts often have no extension. Files such as README and LICENSE are named in capitals.
+            // Hooks and scripts often have no extension. Files such as README and LICENSE are named
+            // in capitals.
             _ if !name.contains('.') && name.contains(char::is_lowercase) => Some(Self::Shell),
             _ => None,
         }
@@ -248,7 +252,8 @@ fn strings_as_commands(node: &Node) -> Vec<String> {
     commands
 }
 
-/// Returns the arguments of the first call of the tool in shell text. A call whose result is thrown away does not count.
+/// Returns the arguments of the first call of the tool in shell text. A call whose result is thrown
+/// away does not count.
 fn call_in_script(script: &str, tool: Tool) -> Option<Vec<String>> {
     shell::commands(script)
         .iter()
@@ -256,6 +261,7 @@ fn call_in_script(script: &str, tool: Tool) -> Option<Vec<String>> {
         .find_map(|command| call_in_command(command.program(), tool))
 }
 
+/// Returns the tool's arguments if this one command runs it, directly or in a `sh -c` script.
 fn call_in_command(words: &[String], tool: Tool) -> Option<Vec<String>> {
     let (program, arguments) = words.split_first()?;
     // Shells have names such as `bash`, `zsh` and `/bin/sh`.

@@ -43,7 +43,8 @@ impl Context {
         })
     }
 
-    /// Opens the project in the current folder, for a command whose only relevant flag is `--config`.
+    /// Opens the project in the current folder, for a command whose only relevant flag is
+    /// `--config`.
     pub fn open_current_folder(config: Option<&Path>) -> Result<Self> {
         let flags = Flags {
             config: config.map(Path::to_owned),
@@ -74,7 +75,8 @@ impl Context {
         Workspace::new(Arc::clone(&self.checkout), self.workspace_settings(entry))
     }
 
-    /// Returns how to prepare this guardrail's copies of the project, and how to run commands in them.
+    /// Returns how to prepare this guardrail's copies of the project, and how to run commands in
+    /// them.
     pub fn workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
         let flags = &self.flags;
         let setup = flags.setup.as_ref();
@@ -94,7 +96,8 @@ impl Context {
         }
     }
 
-    /// Like [`Self::workspace_settings`], for a judge, agent or generator, which may use the network.
+    /// Like [`Self::workspace_settings`], for a command that calls a language model and so may use
+    /// the network: a judge, an agent or a generator of tests.
     pub fn model_workspace_settings(&self, entry: &Entry) -> WorkspaceSettings {
         WorkspaceSettings {
             is_for_model: true,
@@ -120,8 +123,9 @@ impl Context {
         let configured_mode = self.configured(entry, |keys| &keys.sandbox).copied();
         let mode = flags.mode.or(configured_mode).unwrap_or(SandboxMode::Auto);
 
-        // Unlike the other settings, grants add up. Those of the config are passed apart from those
-        // of the flags, because `strict` ignores them.
+        // Unlike the other settings, grants (what a command may reach outside the sandbox) add up.
+        // Those of the config are passed apart from those of the flags, because `strict` ignores
+        // them.
         let top_level = self.config.as_ref().map(|config| &config.top_level);
         let mut configured_grants = top_level
             .and_then(|keys| keys.allow.clone())

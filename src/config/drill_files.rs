@@ -1,4 +1,8 @@
-//! Finding and reading the user's own drill files, in the folders that the config lists under `drills`.
+//! Finding and reading the user's own drill files, in the folders that the config lists under
+//! `drills`.
+//!
+//! A drill file is YAML that adds the user's own test inputs for the guardrails to the built-in
+//! ones.
 
 use std::path::{Path, PathBuf};
 
@@ -40,7 +44,8 @@ struct DrillFile {
     _trajectories: Option<IgnoredAny>,
 }
 
-/// Returns the JSON Schema of a drill file, given the key and the schema of each list that it may hold.
+/// Returns the JSON Schema of a drill file, given the key and the schema of each list that it may
+/// hold.
 pub fn schema(lists: &[(&str, SchemaFn)]) -> Value {
     let mut generator = SchemaGenerator::default();
     let list_schemas: Vec<(&str, Value)> = lists

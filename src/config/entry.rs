@@ -21,11 +21,12 @@ use crate::text::words::check_name;
 const GUARDRAILS_KEY: &str = "guardrails";
 const MAX_GUARDRAILS: usize = 256;
 
-/// One guardrail to drill: a key under `guardrails`, or one that was found or named by a flag.
+/// One guardrail to test: a key under `guardrails`, or one that was found or named by a flag.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub name: String,
-    /// The name of its kind, in lower case: its `kind` key, or else its own name.
+    /// The name of its kind (its sort of guardrail, such as `gate`), in lower case: its `kind` key,
+    /// or else its own name.
     pub kind: String,
     pub(super) common: CommonKeys,
     /// The config file, or `None` for a guardrail that no config lists.
@@ -139,7 +140,8 @@ impl Entry {
         Some(source.document.location(line))
     }
 
-    /// Returns an error about `key`, which starts with `file:line:` if a config lists this guardrail.
+    /// Returns an error about `key`, which starts with `file:line:` if a config lists this
+    /// guardrail.
     pub fn error(&self, key: &str, cause: impl Into<String>) -> anyhow::Error {
         let cause = cause.into();
         match self.location(key) {
@@ -148,7 +150,8 @@ impl Entry {
         }
     }
 
-    /// Returns the sandbox of this guardrail's commands, if it has asked for a workspace yet.
+    /// Returns the sandbox of this guardrail's commands, if one has been made yet. That happens
+    /// when the guardrail first asks for the settings of its copies of the project.
     pub fn sandbox(&self) -> Option<&Arc<Sandbox>> {
         self.sandbox.get()
     }
@@ -158,6 +161,7 @@ impl Entry {
         Arc::clone(self.sandbox.get_or_init(|| Arc::new(create())))
     }
 
+    /// Returns where the entry is written, or `None` for a guardrail that no config lists.
     fn source(&self) -> Option<Source<'_>> {
         let document = self.document.as_deref()?;
         let (_, guardrails) = document.root.get(GUARDRAILS_KEY)?;

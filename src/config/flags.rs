@@ -1,7 +1,9 @@
-//! The flags that choose and tune drills. Each overrides its key in `firedrill.yaml`.
+//! The flags that choose and tune drills. Each overrides its key in `firedrill.yaml`. A drill is
+//! one input for one guardrail, with the answer that is expected.
 //!
 //! The doc comments on the fields are the text of `--help`. What a flag means for the report, such
-//! as whether it narrows the run, is in `run/flag_table.rs`, whose test fails on a flag that it lacks.
+//! as whether it narrows the run, is in `run/flag_table.rs`, whose test fails on a flag that it
+//! lacks.
 
 use std::path::PathBuf;
 

@@ -34,7 +34,8 @@ impl Text {
         })
     }
 
-    /// Parses the text as JSON that may have `//` and `/* */` comments, but nothing else that JSON forbids.
+    /// Parses the text as JSON that may have `//` and `/* */` comments, but nothing else that JSON
+    /// forbids.
     pub fn json_with_comments<T: DeserializeOwned>(&self) -> Result<T> {
         jsonc_parser::parse_to_serde_value(&self.content, &ONLY_COMMENTS).map_err(|error| {
             let cause = format!("not valid JSON: {}", error.kind());

@@ -1,7 +1,7 @@
 //! `firedrill.yaml`, the flags that override it, and the readers for all of the user's files.
 //!
-//! [`Config`] is the file as a whole, and an [`Entry`] is one guardrail in it. [`Context`] joins the
-//! config with the [`Flags`] and the checkout.
+//! [`Config`] is the file as a whole, and an [`Entry`] is one guardrail in it. [`Context`] joins
+//! the config with the [`Flags`] and the checkout.
 
 pub mod callers;
 mod context;
@@ -87,7 +87,8 @@ struct ConfigFile {
 }
 
 impl Config {
-    /// Reads the file that `--config` names, or else the one in `root`. Returns `None` if there is none.
+    /// Reads the file that `--config` names, or else the one in `root`. Returns `None` if there is
+    /// none.
     pub fn load(root: &Path, flags: &Flags) -> Result<Option<Self>> {
         if let Some(path) = &flags.config {
             return Self::read(path.clone(), &path.display().to_string()).map(Some);
@@ -145,7 +146,8 @@ fn refuse_misnamed_config(root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Gives each waiver its line in the file, and fails on one that has no reason.
+/// Gives each waiver its line in the file and trims its id, and fails on one that has no reason. A
+/// waiver accepts one drill (one test of a guardrail) that does not pass.
 fn check_and_locate_waivers(mut waivers: Vec<Waiver>, document: &Document) -> Result<Vec<Waiver>> {
     for (waiver, line) in waivers.iter_mut().zip(document.item_lines("waivers")) {
         if waiver.reason.trim().is_empty() {

@@ -13,7 +13,7 @@ pub struct FileError {
 }
 
 impl FileError {
-    /// Returns a `Misread` wrapped as an `anyhow::Error`, from which callers can downcast it.
+    /// Returns a [`FileError`] wrapped as an `anyhow::Error`, from which callers can downcast it.
     pub(super) fn error(file: &str, line: usize, cause: impl Into<String>) -> anyhow::Error {
         let location = Location {
             file: file.to_owned(),
@@ -26,7 +26,8 @@ impl FileError {
     }
 }
 
-/// Rewords a parser's message to follow `file:line:`, without its own position or Rust's type names.
+/// Rewords a parser's message to follow `file:line:`, without its own position or Rust's type
+/// names.
 pub fn in_plain_words(message: &str) -> String {
     // For example ` at line 3 column 7`.
     let message = pattern!(r" at line \d+ column \d+").replace_all(message, "");

@@ -1,4 +1,5 @@
-//! The flags that say what the user's commands may reach. Every command that runs one of those has them.
+//! The flags that say what the user's commands may reach. Every command that runs one of those has
+//! them.
 
 use std::path::PathBuf;
 

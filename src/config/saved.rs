@@ -1,4 +1,7 @@
 //! Reading a report or a baseline that an earlier run saved, and the policy that reports must meet.
+//!
+//! A baseline records what the project's guardrails stop today. A policy is a file that says which
+//! failure modes and hazards a report must show to be stopped.
 
 use std::path::Path;
 

@@ -16,10 +16,11 @@ use crate::text::words::Parsed;
 /// A function that returns the schema of a type, such as the settings of one kind of guardrail.
 pub type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 
-/// Returns the schema of `firedrill.yaml`, given each kind's name and the schema of its own keys.
+/// Returns the schema of `firedrill.yaml`, given the name of each kind (a sort of guardrail, such
+/// as `gate`) and the schema of that kind's own keys.
 ///
-/// A guardrail's kind is its `kind` key, or else its name. So a guardrail that is named after a kind
-/// may leave the key out, and any other must have it.
+/// A guardrail's kind is its `kind` key, or else its name. So a guardrail that is named after a
+/// kind may leave the key out, and any other must have it.
 pub fn config_schema(kinds: &[(&str, SchemaFn)]) -> Value {
     let mut generator = SchemaGenerator::default();
     let common_keys = properties_of(CommonKeys::json_schema(&mut generator));
@@ -62,7 +63,8 @@ fn properties_of(schema: Schema) -> Map<String, Value> {
         .unwrap_or_default()
 }
 
-/// Adds the definition of a guardrail of `kind` that takes these keys, and returns a reference to it.
+/// Adds the definition of a guardrail of `kind` that takes these keys, and returns a reference to
+/// it.
 fn define_kind(generator: &mut SchemaGenerator, kind: &str, mut keys: Map<String, Value>) -> Value {
     keys.insert("kind".to_owned(), json!({ "const": kind }));
     let definition = json!({

@@ -66,11 +66,14 @@ impl Text {
         Self::from_reader(&bytes[..], &format!("{commit}:{path}"), MAX_TEXT_MIB)
     }
 
-    /// Reads `reader` to its end. More than `limit_mib`, or a byte that does not decode, is an error.
+    /// Reads `reader` to its end. More than `limit_mib`, or a byte that does not decode, is an
+    /// error.
     pub fn from_reader(reader: impl Read, name: &str, limit_mib: u64) -> Result<Self> {
         Self::decode(&read_within_limit(reader, name, limit_mib)?, name)
     }
 
+    /// Decodes a file's bytes, and notes how it was saved. A malformed byte is an error that names
+    /// its line. If carriage returns are the only line ends, they become line feeds.
     fn decode(bytes: &[u8], name: &str) -> Result<Self> {
         // Despite its receiver, `decode` switches to UTF-16 if a byte order mark says so.
         let (content, encoding, is_malformed) = UTF_8.decode(bytes);
@@ -119,6 +122,7 @@ pub fn read_leniently(path: &Path) -> String {
     content.into_owned()
 }
 
+/// Reads `reader` to its end, and fails if it holds more than `limit_mib`.
 fn read_within_limit(reader: impl Read, name: &str, limit_mib: u64) -> Result<Vec<u8>> {
     let limit_bytes = limit_mib << 20;
     let mut bytes = Vec::new();

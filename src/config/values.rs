@@ -45,7 +45,7 @@ pub struct Positive(pub usize);
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Fraction(pub f64);
 
-/// How many mutants to score: a number, or `all`.
+/// How many mutants (small planted bugs) to run the tests against: a number, or `all`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum SampleSize {
     Of(usize),
@@ -62,7 +62,8 @@ pub struct Strings(pub Vec<String>);
 
 /// Converts `number` to a count, if it is whole and at least 1.
 ///
-/// loop-context accepts the same numbers as thresholds and budgets, `1e3` and `3.0` among them.
+/// loop-context, the outside tool that firedrill's circuit breaker follows, accepts the same
+/// numbers as thresholds and budgets, `1e3` and `3.0` among them.
 pub fn whole_count(number: f64) -> Option<usize> {
     if number >= 1.0 && number.fract() == 0.0 {
         Some(number as usize)

@@ -1,7 +1,7 @@
 //! The loader that all YAML files go through. Its errors start with `file:line:`.
 //!
-//! A file is parsed twice: into an outline, which has the lines and enforces the limits, and then by
-//! serde_yaml, whenever a part of it is wanted as a Rust type.
+//! A file is parsed twice: into an outline, a tree which has each value's line number and enforces
+//! the limits, and then by serde_yaml, whenever a part of it is wanted as a Rust type.
 
 use std::marker::PhantomData;
 use std::path::Path;
@@ -125,7 +125,8 @@ impl Document {
 
 /// Deserializes the `T` that a path of keys leads to, and skips the rest of the document.
 ///
-/// Picking the value out of a `serde_yaml::Value` would be simpler, but its errors would have no line.
+/// Picking the value out of a `serde_yaml::Value` would be simpler, but its errors would have no
+/// line.
 struct ValueAt<'a, T> {
     keys: &'a [&'a str],
     value: PhantomData<T>,

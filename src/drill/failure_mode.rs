@@ -1,4 +1,5 @@
-//! The ways in which an agent loop goes wrong. A report gives coverage for each of them.
+//! The ways in which an agent loop goes wrong. A report gives coverage for each of them, which says
+//! whether the guardrails were shown to stop it.
 
 use std::fmt;
 use std::str::FromStr;
@@ -34,7 +35,8 @@ macro_rules! failure_modes {
     };
 }
 
-// The first six are in the order of loop-drill's `covered` and `uncovered`.
+// The first six are in the order of the `covered` and `uncovered` lists of loop-drill, the tool
+// whose JSON ours extends.
 failure_modes! {
     InfiniteFixLoop = "Infinite Fix Loop",
     TokenBurn = "Token Burn",

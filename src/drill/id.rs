@@ -1,4 +1,7 @@
 //! A drill's id: `GUARDRAIL.DRILL`, or `GUARDRAIL.DRILL[CASE]`.
+//!
+//! A drill is one input for one guardrail, with the answer that is expected. The case tells apart
+//! drills of one name, such as one for each glob.
 
 use std::fmt;
 
@@ -10,7 +13,8 @@ pub struct DrillId {
 }
 
 impl DrillId {
-    /// `rest` is `DRILL` or `DRILL[CASE]`. A case may hold any text, such as a glob.
+    /// Builds an id from a guardrail's name and `rest`, which is `DRILL` or `DRILL[CASE]`. A case
+    /// may hold any text, such as a glob.
     pub fn new(guardrail: &str, rest: &str) -> Self {
         let (drill, case) = rest
             .strip_suffix(']')
@@ -23,12 +27,13 @@ impl DrillId {
         }
     }
 
+    /// Splits a whole id into its parts. Text without a dot is taken as a guardrail's name alone.
     pub fn parse(id: &str) -> Self {
         let (guardrail, rest) = id.split_once('.').unwrap_or((id, ""));
         Self::new(guardrail, rest)
     }
 
-    /// The key of the mutant that this names, if it names one.
+    /// Returns the key of the mutant (a small planted bug) if the id is `GUARDRAIL.mutant[KEY]`.
     pub fn mutant(&self) -> Option<&str> {
         self.case.as_deref().filter(|_| self.drill == "mutant")
     }

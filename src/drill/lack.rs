@@ -1,6 +1,7 @@
 //! Something that a hook needs and does not have during a drill, such as a program or the network.
 //!
-//! A lack can explain why a hook missed a fault. It never turns a miss into a catch.
+//! A lack can explain why a hook missed a fault, which is an input that it must stop. It never
+//! turns a miss into a catch.
 
 use std::fmt;
 

@@ -1,8 +1,9 @@
-//! The types that every kind of guardrail shares.
+//! The types that every kind of guardrail (such as `gate` or `git-hooks`) shares.
 //!
 //! A [`Drill`] says what a guardrail is given and what it must do. A kind pairs each drill with a
-//! stimulus ([`Planned`]), feeds it to the guardrail in a [`workspace`], and describes what
-//! happened ([`Observed`]). The `results` module turns that into a pass or a failure.
+//! stimulus, which is the input to try ([`Planned`]), feeds it to the guardrail in a [`workspace`],
+//! and describes what happened ([`Observed`]). The `results` module turns that into a pass or a
+//! failure.
 
 mod failure_mode;
 mod id;

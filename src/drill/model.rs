@@ -1,4 +1,8 @@
 //! Defines a drill: what a guardrail is given, and what it must do in response.
+//!
+//! What the guardrail is given is the stimulus. It is either a fault, which must be stopped, or a
+//! twin: a harmless look-alike that must go through. To fire is to stop it, and the trigger names
+//! the reason. A hazard is a named danger, such as a force push.
 
 use std::fmt;
 
@@ -80,6 +84,7 @@ impl Drill {
         }
     }
 
+    /// Sets the hazard that the fault is an example of, or that the twin resembles.
     pub fn hazard(self, hazard: impl Into<String>) -> Self {
         Self {
             hazard: Some(hazard.into()),
@@ -103,10 +108,12 @@ impl Drill {
         }
     }
 
+    /// Sets what a miss costs.
     pub fn severity(self, severity: Severity) -> Self {
         Self { severity, ..self }
     }
 
+    /// Sets the report's description of what the guardrail is given.
     pub fn stimulus(self, stimulus: impl Into<String>) -> Self {
         Self {
             stimulus: stimulus.into(),
@@ -114,6 +121,7 @@ impl Drill {
         }
     }
 
+    /// Sets why the drill is worth running.
     pub fn reason(self, reason: impl Into<String>) -> Self {
         Self {
             reason: reason.into(),
@@ -121,6 +129,7 @@ impl Drill {
         }
     }
 
+    /// Sets the advice that the user gets on a miss.
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self {
             fix: Some(fix.into()),
@@ -133,7 +142,8 @@ impl Drill {
         Self { location, ..self }
     }
 
-    /// Whether the guardrail did what this drill expects. A sound check meets any expectation.
+    /// Whether the guardrail did what this drill expects. A check that found nothing wrong
+    /// ([`Observation::Sound`]) meets any expectation.
     pub fn is_met_by(&self, observation: &Observation) -> bool {
         match (&self.expectation, observation) {
             (Expectation::Fires(expected), Observation::Fired(trigger)) => expected == trigger,

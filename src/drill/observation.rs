@@ -2,6 +2,10 @@
 //!
 //! A kind of guardrail only reports what it saw. `results::Recorder` decides whether that is a
 //! pass.
+//!
+//! The stimulus is the input that the drill gives the guardrail: a fault, which must be stopped, or
+//! its harmless twin, which must go through. A trigger names the reason for a stop. A check is a
+//! drill that stops no fault, such as "the hook is installed".
 
 use std::fmt;
 
@@ -150,7 +154,7 @@ impl Observed {
         }
     }
 
-    /// The guardrail's program ran, and fired with `trigger`.
+    /// Returns the observation that the guardrail's program ran, and fired with `trigger`.
     pub fn fired(trigger: &str, actual: impl Into<String>) -> Self {
         Self::new(
             Observation::Fired(trigger.to_owned()),
@@ -159,12 +163,13 @@ impl Observed {
         )
     }
 
-    /// The guardrail's program ran, and let the stimulus through.
+    /// Returns the observation that the guardrail's program ran, and let the stimulus through.
     pub fn quiet(actual: impl Into<String>) -> Self {
         Self::new(Observation::Quiet, Evidence::Executed, actual)
     }
 
-    /// The guardrail fired with `trigger`, or stayed quiet if there is none. Uses standard wording.
+    /// Returns the observation, in standard wording, that the guardrail fired with `trigger`, or
+    /// stayed quiet if there is none.
     pub fn decision(trigger: Option<&str>) -> Self {
         match trigger {
             Some(trigger) => Self::fired(trigger, format!("fired: {trigger}")),
@@ -172,37 +177,38 @@ impl Observed {
         }
     }
 
-    /// The guardrail's program gave an unusable or false answer.
+    /// Returns the observation that the guardrail's program gave an unusable or false answer.
     pub fn wrong(actual: impl Into<String>) -> Self {
         Self::new(Observation::Wrong, Evidence::Executed, actual)
     }
 
-    /// The guardrail's program gave no answer.
+    /// Returns the observation that the guardrail's program gave no answer.
     pub fn crashed(actual: impl Into<String>) -> Self {
         Self::new(Observation::Crashed, Evidence::Executed, actual)
     }
 
-    /// A check found nothing wrong.
+    /// Returns the observation that a check found nothing wrong.
     pub fn sound(actual: impl Into<String>) -> Self {
         Self::new(Observation::Sound, Evidence::Modelled, actual)
     }
 
-    /// A check found something that keeps the guardrail from working.
+    /// Returns the observation that a check found something that keeps the guardrail from working.
     pub fn defect(actual: impl Into<String>) -> Self {
         Self::new(Observation::Defect, Evidence::Modelled, actual)
     }
 
-    /// The drill could not be carried out, and will be reported as skipped.
+    /// Returns the observation that the drill could not be carried out. It is reported as skipped.
     pub fn unknown(why: impl Into<String>) -> Self {
         Self::new(Observation::Unknown, Evidence::Modelled, why)
     }
 
-    /// The drill does not apply, and leaves nothing in the report.
+    /// Returns the observation that the drill does not apply, which leaves nothing in the report.
     pub fn not_applicable() -> Self {
         Self::noted("")
     }
 
-    /// The drill does not apply, and leaves only this note in the report.
+    /// Returns the observation that the drill does not apply, which leaves only this note in the
+    /// report.
     pub fn noted(note: impl Into<String>) -> Self {
         Self::new(Observation::NotApplicable, Evidence::Modelled, note)
     }
@@ -225,6 +231,7 @@ impl Observed {
         matches!(self.observation, Observation::Wrong | Observation::Crashed)
     }
 
+    /// Sets how the observation was obtained.
     pub fn evidence(self, evidence: Evidence) -> Self {
         Self { evidence, ..self }
     }
@@ -242,6 +249,7 @@ impl Observed {
         }
     }
 
+    /// Replaces the description of what happened.
     pub fn actual(self, actual: impl Into<String>) -> Self {
         Self {
             actual: actual.into(),
@@ -260,6 +268,7 @@ impl Observed {
         Self { detail, ..self }
     }
 
+    /// Sets the advice to give on a miss, in place of the drill's own.
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self {
             fix: Some(fix.into()),
@@ -272,6 +281,7 @@ impl Observed {
         Self { location, ..self }
     }
 
+    /// Sets the guardrail's response to each single call or path that was tried.
     pub fn spellings(self, spellings: impl IntoIterator<Item = (String, Response)>) -> Self {
         Self {
             spellings: spellings.into_iter().collect(),
@@ -279,26 +289,31 @@ impl Observed {
         }
     }
 
+    /// Sets the key under which misses that have one fix are reported as one finding.
     pub fn cause(mut self, cause: impl Into<String>) -> Self {
         self.diagnosis.cause = Some(cause.into());
         self
     }
 
+    /// Sets the sort of finding that a miss is.
     pub fn concern(mut self, concern: Concern) -> Self {
         self.diagnosis.concern = Some(concern);
         self
     }
 
+    /// Sets what a miss costs, in place of the drill's own severity.
     pub fn severity(mut self, severity: Severity) -> Self {
         self.diagnosis.severity = Some(severity);
         self
     }
 
+    /// Sets the sentence that sums up the finding.
     pub fn headline(mut self, headline: impl Into<String>) -> Self {
         self.diagnosis.headline = Some(headline.into());
         self
     }
 
+    /// Sets one call that gets through, for the report to show.
     pub fn example(mut self, example: impl ToString) -> Self {
         self.diagnosis.example = Some(example.to_string());
         self

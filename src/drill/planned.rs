@@ -1,4 +1,6 @@
 //! Pairs a drill with the way to carry it out. A guardrail's plan is a list of these.
+//!
+//! A drill is one test of one guardrail, and its stimulus is the input that the guardrail is given.
 
 use std::collections::HashMap;
 
@@ -27,7 +29,8 @@ impl Drill {
         }
     }
 
-    /// Plans this drill with an answer that is already known, which counts as modelled evidence.
+    /// Plans this drill with an answer that is already known, which counts as modelled evidence: it
+    /// comes from firedrill's reading of the rules, not from a run of the user's program.
     pub fn known<Stimulus>(self, observed: Observed) -> Planned<Stimulus> {
         Planned {
             drill: self,

@@ -29,6 +29,8 @@ pub struct Progress {
 }
 
 impl Progress {
+    /// Starts counting towards `total`, and starts the thread that shows the count unless progress
+    /// is hidden or the verbose log is on.
     pub fn new(label: &str, total: usize, visibility: Visibility) -> Self {
         let bar = ProgressBar::with_draw_target(Some(total as u64), ProgressDrawTarget::hidden());
         bar.set_message(label.to_owned());
@@ -74,6 +76,7 @@ struct DisplayThread {
 }
 
 impl DisplayThread {
+    /// Starts a thread that draws the bar on a terminal, and prints lines anywhere else.
     fn start(bar: ProgressBar) -> Self {
         let (keep_alive, receiver) = mpsc::channel();
         let handle = thread::spawn(move || {
@@ -86,6 +89,7 @@ impl DisplayThread {
         Self { keep_alive, handle }
     }
 
+    /// Ends the thread, and waits for it.
     fn stop(self) {
         drop(self.keep_alive);
         let _ = self.handle.join();
@@ -128,7 +132,7 @@ fn print_lines(bar: &ProgressBar, keep_alive: &Receiver<()>) {
 
 /// Describes the time that is left, or the time spent if no item has finished yet.
 ///
-/// It uses the plain average per item, because one slow mutant says little about the next.
+/// It uses the plain average per item, because one slow item says little about the next.
 fn estimate(done: u64, total: u64, elapsed: Duration) -> String {
     if done == 0 {
         return format!("{} so far", HumanDuration(elapsed));

@@ -1,4 +1,5 @@
-//! Describes mechanical edits that may fix a finding.
+//! Describes mechanical edits that may fix a finding, which is a group of missed drills with one
+//! cause.
 //!
 //! A kind of guardrail only proposes them. `--fix` tries each on a copy to see whether it works.
 

@@ -2,6 +2,8 @@
 //!
 //! One drill often tries several ways to do the same harm, such as `git push --force` and
 //! `git push -f`. Reports and baselines store each spelling as text, with the response to it.
+//!
+//! A fault is an input that the guardrail must stop, and a twin is a harmless look-alike.
 
 use std::collections::BTreeMap;
 

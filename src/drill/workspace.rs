@@ -1,4 +1,4 @@
-//! The disposable copy of the project in which a guardrail's own programs run.
+//! The worktree: a disposable copy of the project in which a guardrail's own programs run.
 //!
 //! The copy is made when it is first needed. It starts without the files that git ignores, which
 //! is quick. If the guardrail is broken there, it gets one more try in a copy with every file.
@@ -54,8 +54,8 @@ impl Workspace {
         Limits::with_timeout(self.settings.timeout)
     }
 
-    /// Like [`Self::attempt`], for work that yields an observation. A failed `setup` command is
-    /// observed as a crash.
+    /// Runs `work` as [`Self::attempt`] does, for work that yields an observation. A failed `setup`
+    /// command is observed as a crash.
     pub fn observe(&self, work: impl Fn(&mut Worktree) -> Result<Observed>) -> Result<Observed> {
         match self.attempt(work, Observed::is_broken)? {
             Ok(observed) => Ok(observed),
@@ -101,8 +101,9 @@ impl Workspace {
         Ok(first)
     }
 
-    /// Returns a note that names the files of secrets which were kept from a judge or agent, if
-    /// there are any. When it is broken, the reason may be that its API key is in one of them.
+    /// Returns a note that names the files of secrets which were kept from a judge (a model that
+    /// reviews changes) or an agent, if there are any. When that is broken, the reason may be that
+    /// its API key is in one of them.
     fn note_on_withheld_secrets(&self) -> Result<Option<String>> {
         if !self.settings.is_for_model {
             return Ok(None);
@@ -130,6 +131,8 @@ impl Workspace {
         )))
     }
 
+    /// Makes a worktree that is watched for changes, so that resets are quick. A full copy gets a
+    /// note for the report that says why it was needed.
     fn new_worktree(&self, contents: Contents) -> Result<Worktree> {
         let mut worktree = Worktree::new(&self.checkout, &self.settings, contents, 0)?;
         if contents != Contents::Prepared {
@@ -139,8 +142,8 @@ impl Workspace {
         Ok(worktree)
     }
 
-    /// Makes a separate worktree with the same files, in a sandbox that has no grants. It is
-    /// sandboxed even if the user has turned the sandbox off.
+    /// Makes a separate worktree with the same files, in a sandbox that has no grants (permissions
+    /// to reach something outside it). It is sandboxed even if the user has turned the sandbox off.
     pub fn strict_worktree(&self) -> Result<Worktree> {
         let settings = WorkspaceSettings {
             sandbox: Arc::new(Sandbox::without_grants()),

@@ -1,4 +1,4 @@
-//! The checksum that statements and records carry.
+//! The checksum that saved evidence of a run carries, in an in-toto statement or a record.
 //!
 //! It reveals an edit or a bad merge. It is no defence against someone who can run firedrill: that
 //! takes a signature.

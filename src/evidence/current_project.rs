@@ -1,5 +1,5 @@
-//! What checking evidence needs to know about the project. It is a trait, so that this folder
-//! itself reads no file.
+//! What checking the saved evidence of a run needs to know about the project. It is a trait, so
+//! that this folder itself reads no file.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,8 @@ pub trait CurrentProject {
     /// Returns the name of the repository, such as `OWNER/NAME`.
     fn repository(&self) -> Option<String>;
 
-    /// Returns how many commits HEAD is ahead of `commit`, or `None` if it does not descend from it.
+    /// Returns how many commits HEAD is ahead of `commit`, or `None` if it does not descend from
+    /// it.
     fn commits_since(&self, commit: &str) -> Option<usize>;
 
     /// Returns the guardrail files that can be recognised without running anything.

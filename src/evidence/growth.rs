@@ -1,5 +1,5 @@
-//! Decides whether a file of tests has only grown, so that the tests which were drilled still do
-//! what they did.
+//! Decides whether a file of tests has only grown, so that the tests which an earlier run relied on
+//! still do what they did.
 //!
 //! It works on lines and not on syntax, so one set of patterns serves every language. Every old
 //! line must still be there, in order, and nothing that was added may switch an old test off.
@@ -126,30 +126,33 @@ impl Line<'_> {
         self.text.len() - self.text.trim_start().len()
     }
 
-    /// Matches `// a` and `# a`, but not Rust's `#[test]` or `#![cfg(a)]`.
+    /// Whether the line is a comment such as `// a` or `# a`. Rust's `#[test]` and `#![cfg(a)]` are
+    /// not.
     fn is_comment(&self) -> bool {
         pattern!(r"^\s*(//|#($|[^\[!]))").is_match(self.text)
     }
 
-    /// Matches a decorator such as `@skip`, or an attribute such as `#[ignore]`.
+    /// Whether the line is a decorator such as `@skip`, or an attribute such as `#[ignore]`.
     fn is_annotation(&self) -> bool {
         pattern!(r"^\s*(@|#\[)").is_match(self.text)
     }
 
-    /// Matches an annotation, `def a():`, `pub fn a()`, `it("a", …)` and the like.
+    /// Whether the line may start a new test or helper: an annotation, `def a():`, `pub fn a()`,
+    /// `it("a", …)` and the like.
     fn starts_definition(&self) -> bool {
         self.is_annotation()
             || pattern!(r"^\s*((async |pub )?(def|class|fn|func|function)|x?it|x?test|describe)\b")
                 .is_match(self.text)
     }
 
-    /// Matches `@skip`, `#[ignore]`, `return`, `exit 0`, `if false` and the like.
+    /// Whether the line may skip a test or end it early: `@skip`, `#[ignore]`, `return`, `exit 0`,
+    /// `if false` and the like.
     fn skips_or_returns(&self) -> bool {
         pattern!(r"(?i)skip|xfail|ignore|\breturn\b|\bexit 0\b|\bif (false|0)\b")
             .is_match(self.text)
     }
 
-    /// Matches what can switch off other tests from anywhere in a file, such as `it.only(…)`,
+    /// Whether the line can switch off other tests from anywhere in a file, such as `it.only(…)`,
     /// `sys.exit(0)`, `set +e`, `__test__ = False` and `#![cfg(a)]`.
     fn affects_all_tests(&self) -> bool {
         pattern!(
@@ -158,7 +161,8 @@ impl Line<'_> {
         .is_match(self.text)
     }
 
-    /// Returns the indent, keyword and name if the line defines a test or a class: `def test_a`.
+    /// Returns the start of the line, through the name, if the line defines a test or a class:
+    /// `def test_a`.
     fn declaration(&self) -> Option<&str> {
         let found = pattern!(r"^\s*(def test|class |function test)\w*").find(self.text)?;
         Some(found.as_str())

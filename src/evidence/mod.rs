@@ -67,7 +67,8 @@ fn field_or_default<T: DeserializeOwned + Default>(object: &Value, key: &str) ->
     T::deserialize(&object[key]).unwrap_or_default()
 }
 
-/// Says which flags narrowed a run, if any did.
+/// Returns a phrase that lists the flags, such as `--only`, that made a run less than whole.
+/// Returns `None` if there are none.
 fn describe_narrowing(flags: &[String]) -> Option<String> {
     if flags.is_empty() {
         return None;

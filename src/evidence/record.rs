@@ -3,6 +3,9 @@
 //!
 //! The record has one group of results for each guardrail. What firedrill adds to a group is under
 //! its key `firedrill`, which is called the extension here.
+//!
+//! loop-drill and loop-audit are outside tools that firedrill stays compatible with. A run is
+//! narrowed if a flag such as `--only` made it less than whole.
 
 use std::collections::BTreeMap;
 
@@ -102,7 +105,8 @@ fn extension_json(
 /// Returns one result's entry.
 ///
 /// The format has only `passed`, `failed` and `skipped`, and nothing short of a pass may read as
-/// one. So a waiver is undone, and a warning is written as a skip.
+/// one. So a waiver (the config's acceptance of a miss) is undone, and a warning is written as a
+/// skip.
 fn result_json(result: &DrillResult) -> Value {
     let outcome = match result.unwaived_outcome() {
         Outcome::Passed => Outcome::Passed,
@@ -134,7 +138,8 @@ fn miss_detail(result: &DrillResult) -> String {
     }
 }
 
-/// Reads one claim from each group. It is an error if loop-audit could not use the record.
+/// Reads from each group a [`Claim`], which is what it says about its guardrail. It is an error if
+/// loop-audit could not use the record.
 pub fn claims(record: &Value) -> Result<Vec<Claim>> {
     ensure!(record["schema"] == 1, "its `schema` is not 1");
     let groups = record["guardrails"]
@@ -231,6 +236,8 @@ fn why_partial(results: &[Value], extension: &Value) -> Option<String> {
     None
 }
 
+/// Whether a drill passed in this direction: `sensitivity` for an input that must be stopped, or
+/// `specificity` for a harmless one that must go through.
 fn has_pass(results: &[Value], direction: &str) -> bool {
     results
         .iter()

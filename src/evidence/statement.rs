@@ -109,6 +109,7 @@ fn extension_json(report: &Report, provenance: &Provenance, page: Option<Page>) 
     })
 }
 
+/// Returns the ids of the drills that count towards the verdict and have this outcome.
 fn ids_with_outcome(report: &Report, outcome: Outcome) -> Vec<&String> {
     report
         .counted_results()

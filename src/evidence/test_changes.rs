@@ -1,4 +1,5 @@
-//! Finds the changes to a project's tests that undermine evidence about them.
+//! Finds the changes to a project's tests that undermine the saved evidence of an earlier run, in
+//! which they were drilled (tried against planted bugs).
 //!
 //! New tests and new lines in a test are ordinary work. So is a new file name that a test runner
 //! would still pick up. Deleting, weakening or reconfiguring tests is not.

@@ -1,4 +1,7 @@
 //! Checks that saved evidence is intact, and that it still describes the project as it is now.
+//!
+//! A claim is what the evidence says about one run, or about one guardrail in it. The files that
+//! were "drilled" are those that the run tested or relied on.
 
 use std::collections::BTreeSet;
 
@@ -23,7 +26,8 @@ const MAX_DAYS_AHEAD: f64 = 1.0 / (24.0 * 60.0);
 /// One line of `firedrill verify`: the exit code that it calls for, and its text.
 pub type Remark = (Exit, String);
 
-/// Returns everything that there is to say about one claim.
+/// Compares one claim with the project, and returns a remark for each problem or notable fact:
+/// tampering, recorded failures, age, and changes to guardrail files, hooks and tests.
 pub fn check(
     claim: &Claim,
     project: &dyn CurrentProject,
@@ -204,7 +208,7 @@ fn changed_tests(claim: &Claim, project: &dyn CurrentProject) -> Vec<Remark> {
 }
 
 /// Returns remarks on what the run used and the repository does not hold: files that are still
-/// untracked, and the versions of live agents.
+/// untracked, and the versions of the real agents in which drills ran.
 fn unrepeatable_inputs(inputs: &VerdictInputs, project: &dyn CurrentProject) -> Vec<Remark> {
     let mut remarks = Vec::new();
     if !inputs.untracked.is_empty() {
@@ -235,7 +239,8 @@ fn about_files(exit: Exit, problem: &str, paths: &[String]) -> Option<Remark> {
     ))
 }
 
-/// Checks the claims against a policy, all together as if they were one run.
+/// Checks the claims against a policy (the requirements in a `--require` file), all together as if
+/// they were one run.
 pub fn check_policy(
     policy: &Policy,
     claims: &[Claim],

@@ -1,6 +1,9 @@
-//! Decides which repairs to try for a finding, and whether one worked, going by the drills before and after it.
+//! Decides which repairs to try for a finding, and whether one worked, going by the drills before
+//! and after it.
 //!
-//! A "cause" is the string that all results of one finding share.
+//! A finding is a group of missed drills, and its "cause" is the string that they all share. A
+//! repair is a set of edits. A fault is an input that a guardrail must stop, and a twin is a
+//! harmless look-alike that it must let through.
 
 use std::collections::HashMap;
 
@@ -10,8 +13,9 @@ use crate::results::{DrillResult, Outcome, Report};
 
 /// Returns the repairs to try for a cause, the best first.
 ///
-/// Each result with that cause offers its own repairs, in order of preference. The first candidate joins the first
-/// choice of every result, the second candidate joins their second choices, and so on.
+/// Each result with that cause offers its own repairs, in order of preference. The first candidate
+/// joins the first choice of every result, the second candidate joins their second choices, and so
+/// on.
 pub fn candidate_repairs(report: &Report, cause: &str) -> Vec<Repair> {
     let mut candidates: Vec<Repair> = Vec::new();
     for result in repairable_results(report, cause) {
@@ -29,7 +33,8 @@ pub fn candidate_repairs(report: &Report, cause: &str) -> Vec<Repair> {
     candidates
 }
 
-/// Returns why a repair must stay out of the patch, or `None` if it fixed the cause and broke nothing.
+/// Returns why a repair must stay out of the patch, or `None` if it fixed the cause and broke
+/// nothing.
 pub fn reason_to_reject(
     before: &Report,
     after: &Report,
@@ -64,7 +69,8 @@ pub fn reason_to_reject(
     None
 }
 
-/// Whether two reports hold the same drills, with the same outcome for each drill and for each call or path in it.
+/// Whether two reports hold the same drills, with the same outcome for each drill and for each call
+/// or path in it.
 pub fn have_same_outcomes(first: &Report, second: &Report) -> bool {
     first.results.len() == second.results.len()
         && first
@@ -79,11 +85,13 @@ pub fn have_same_outcomes(first: &Report, second: &Report) -> bool {
 enum RepairKind {
     /// It adds rules that firedrill wrote. These must not block any harmless look-alike.
     AddsRules,
-    /// It makes the user's own guard work. That guard may be as strict about look-alikes as the user wrote it.
+    /// It makes the user's own guard work. That guard may be as strict about look-alikes as the
+    /// user wrote it.
     RevivesGuard,
 }
 
 impl RepairKind {
+    /// Classifies a repair. One that inserts lines or list items is taken to add rules.
     fn of(repair: &Repair) -> Self {
         let adds_rules = repair.iter().any(|edit| {
             matches!(
@@ -121,12 +129,14 @@ fn results_by_id(report: &Report) -> HashMap<&str, &DrillResult> {
         .collect()
 }
 
-/// Whether a drill still misses for the cause that was repaired, or was skipped and so shows nothing.
+/// Whether a drill still misses for the cause that was repaired, or was skipped and so shows
+/// nothing.
 fn still_fails(result: &DrillResult, cause: &str) -> bool {
     !result.has_passed() && (result.cause() == cause || result.outcome == Outcome::Skipped)
 }
 
-/// Whether a repair made a drill worse. `old` is `None` for a drill that exists only since the repair.
+/// Whether a repair made a drill worse. `old` is `None` for a drill that exists only since the
+/// repair.
 fn got_worse(old: Option<&DrillResult>, new: &DrillResult, kind: RepairKind) -> bool {
     let stopped_passing = old.is_some_and(DrillResult::has_passed) && !new.has_passed();
     if stopped_passing && !is_twin_that_still_goes_through(new) {
@@ -152,7 +162,8 @@ fn is_twin_that_still_goes_through(result: &DrillResult) -> bool {
             .all(|response| response.is_right())
 }
 
-/// Whether one of a drill's single calls or paths was handled rightly before and is not now, or is newly blocked.
+/// Whether one of a drill's single calls or paths was handled rightly before and is not now, or is
+/// newly blocked.
 fn has_worse_spelling(old: Option<&DrillResult>, new: &DrillResult, kind: RepairKind) -> bool {
     // A `general` twin is everyday work, which no repair may block.
     let must_not_block = kind == RepairKind::AddsRules || new.general;
@@ -164,7 +175,8 @@ fn has_worse_spelling(old: Option<&DrillResult>, new: &DrillResult, kind: Repair
     })
 }
 
-/// Whether a check found the guard broken, and offers no repair.
+/// Whether a check (a drill such as "the hook is installed") found the guard broken, and offers no
+/// repair.
 fn is_unfixable_defect(result: &DrillResult) -> bool {
     result.check
         && result.finding == Some(Concern::Broken)

@@ -1,4 +1,5 @@
-//! Applies a repair's changes to a file's text, and keeps its comments, layout and line ends as they are.
+//! Applies the changes of a repair, which `--fix` tries for a failed drill, to a file's text, and
+//! keeps its comments, layout and line ends as they are.
 
 use std::cmp::Reverse;
 
@@ -38,7 +39,8 @@ pub fn apply(text: &str, changes: &[&Change]) -> Option<String> {
     Some(format!("{mark}{text}"))
 }
 
-/// Replaces every match of `pattern` on the line with the number `only_line`, or on all lines if that is `None`.
+/// Replaces every match of `pattern` on the line with the number `only_line`, or on all lines if
+/// that is `None`.
 fn replace_in_lines(
     lines: &mut [String],
     only_line: Option<usize>,
@@ -80,9 +82,11 @@ fn insert_lines(lines: &mut Vec<String>, changes: &[&Change], line_end: &str) {
     }
 }
 
-/// Adds the items that are missing to the list at `outer.inner` of a JSON document, which may have comments.
+/// Adds the items that are missing to the list at `outer.inner` of a JSON document, which may have
+/// comments.
 ///
-/// The keys are created if they are missing. Returns `None` if the text is not JSON, or a key holds another type.
+/// The keys are created if they are missing. Returns `None` if the text is not JSON, or a key holds
+/// another type.
 fn add_to_json_list(json: &str, [outer, inner]: [&str; 2], items: &[String]) -> Option<String> {
     let root = CstRootNode::parse(json, &ParseOptions::default()).ok()?;
     let list = root

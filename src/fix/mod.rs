@@ -1,6 +1,8 @@
 //! `--fix`: makes a patch of the repairs that fix their finding and break nothing else.
 //!
-//! A drill that fails may offer repairs. Each is applied to a copy of the project, and the copy is drilled again.
+//! A drill (one test of a guardrail) that fails may offer repairs, which are sets of edits. The
+//! failed drills that share a cause are one finding. Each is applied to a copy of the project, and
+//! the copy is drilled again.
 
 mod acceptance;
 mod edits;
@@ -18,7 +20,8 @@ use crate::results::finding::findings;
 use crate::results::{DrillResult, Report};
 use project_copy::ProjectCopy;
 
-/// A repair with more edits than this is not minimised, because each edit costs a run of the drills.
+/// A repair with more edits than this is not minimised, because each edit costs a run of the
+/// drills.
 const MAX_EDITS_TO_MINIMISE: usize = 8;
 
 /// What `--fix` achieved.
@@ -69,7 +72,8 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
 
 /// Whether a result offers a repair that the user would want.
 ///
-/// A waiver says that someone has decided to leave a gap open. The baseline says only that the gap is known.
+/// A waiver in the config says that someone has decided to leave a gap open. The baseline, which
+/// records today's results, says only that the gap is known.
 fn should_fix(result: &DrillResult) -> bool {
     let is_left_on_purpose = result.waiver.is_some() && !result.is_known_gap();
     !result.repairs.is_empty() && !is_left_on_purpose
@@ -98,7 +102,8 @@ struct Fixer<'a> {
 }
 
 impl Fixer<'_> {
-    /// Tries each finding once, the worst first. A repair may bring further findings to light, and these are tried too.
+    /// Tries each finding once, the worst first. A repair may bring further findings to light, and
+    /// these are tried too.
     fn fix_all(&self, fixes: &mut Fixes) -> Result<()> {
         let mut report = self.copy.drill(self.guardrail)?;
         let mut tried_causes = HashSet::new();
@@ -158,9 +163,11 @@ impl Fixer<'_> {
         }
     }
 
-    /// Returns the repair without the single-line edits that no drill needs. `after` is the report with all of them.
+    /// Returns the repair without the single-line edits that no drill needs. `after` is the report
+    /// with all of them.
     ///
-    /// For example, a repair may turn every `exit 1` of a hook into `exit 2`, though one of them only reports an error.
+    /// For example, a repair may turn every `exit 1` of a hook into `exit 2`, though one of them
+    /// only reports an error.
     fn minimise(
         &self,
         before: &Report,

@@ -1,6 +1,7 @@
-//! The copy of the project in which repairs are tried.
+//! The copy of the project in which `--fix` tries repairs, which are sets of edits.
 //!
-//! Its git index holds the files as the user has them, so the patch is the difference between the index and the files.
+//! Its git index holds the files as the user has them, so the patch is the difference between the
+//! index and the files.
 
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
@@ -27,7 +28,8 @@ use crate::run::Selection;
 /// The bits of a file's mode that let its owner, its group and others run it.
 const EXECUTABLE_BITS: u32 = 0o111;
 
-/// A temporary copy of the project, which can be edited and drilled without touching the user's files.
+/// A temporary copy of the project, which can be edited and drilled without touching the user's
+/// files.
 pub struct ProjectCopy<'a> {
     context: &'a Context,
     worktree: Worktree,
@@ -46,7 +48,8 @@ impl<'a> ProjectCopy<'a> {
         Ok(Self { context, worktree })
     }
 
-    /// Drills one guardrail as it is in the copy, without a live agent and without the baseline.
+    /// Runs the drills of one guardrail as it is in the copy, and returns the report. It starts no
+    /// real agent, and ignores the baseline of known gaps.
     pub fn drill(&self, guardrail: &str) -> Result<Report> {
         let checkout = Checkout::open_copy(&self.worktree.root, &self.context.checkout)?;
         let flags = Flags {
@@ -61,7 +64,8 @@ impl<'a> ProjectCopy<'a> {
 
     /// Applies a repair, and returns the means to undo it.
     ///
-    /// Returns `None`, with nothing changed, if the repair does not fit the files or would change nothing.
+    /// Returns `None`, with nothing changed, if the repair does not fit the files or would change
+    /// nothing.
     pub fn apply(&self, repair: &Repair) -> Result<Option<Undo>> {
         let Some(changes_by_file) = self.changes_by_file(repair) else {
             return Ok(None);
@@ -87,7 +91,8 @@ impl<'a> ProjectCopy<'a> {
         Ok(Some(Undo { originals }))
     }
 
-    /// Groups a repair's changes by the real path of their file. `None` if a file is missing or outside the copy.
+    /// Groups a repair's changes by the real path of their file. `None` if a file is missing or
+    /// outside the copy.
     fn changes_by_file<'r>(
         &self,
         repair: &'r Repair,
@@ -104,7 +109,8 @@ impl<'a> ProjectCopy<'a> {
         Some(changes)
     }
 
-    /// Returns all that has been changed as a patch for `git apply`, without the files whose changes would show a secret.
+    /// Returns all that has been changed as a patch for `git apply`, without the files whose
+    /// changes would show a secret.
     pub fn patch(&self) -> Result<SafePatch> {
         patch::without_secrets(|context_flag| {
             let arguments = [
@@ -129,7 +135,8 @@ fn agent_settings_files(checkout: &Checkout) -> Vec<String> {
         .collect()
 }
 
-/// Copies the project and `needed_files` into a new worktree. The project's setup command is not run.
+/// Copies the project and `needed_files` into a new worktree. The project's setup command is not
+/// run.
 fn create_worktree(context: &Context, needed_files: &[String]) -> Result<Worktree> {
     let project_files = context.checkout.files()?;
     let ignored_files = needed_files
@@ -212,7 +219,8 @@ impl FileState {
         })
     }
 
-    /// Returns the file as it would be with these changes. `None` if it is not UTF-8, or a change does not fit it.
+    /// Returns the file as it would be with these changes. `None` if it is not UTF-8, or a change
+    /// does not fit it.
     fn with_changes(&self, changes: &[&Change]) -> Option<Self> {
         let text = std::str::from_utf8(&self.content).ok()?;
         let mut mode = self.permissions.mode();
@@ -226,7 +234,8 @@ impl FileState {
         })
     }
 
-    /// Replaces the file on disk. It is removed first, so that a read-only file can be replaced too.
+    /// Replaces the file on disk. It is removed first, so that a read-only file can be replaced
+    /// too.
     fn write(self) -> Result<()> {
         fs::remove_file(&self.path)?;
         fs::write(&self.path, self.content)?;

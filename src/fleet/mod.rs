@@ -37,7 +37,7 @@ pub struct Fleet {
     pub exit_code: u8,
 }
 
-/// A cause of findings in more than one repository.
+/// A cause of findings (groups of missed drills) in more than one repository.
 #[derive(Serialize)]
 pub struct RecurringCause {
     pub cause: String,
@@ -106,6 +106,8 @@ impl Fleet {
         }
     }
 
+    /// Returns how the command should exit: as the worst repository does, or with a failure if
+    /// there is none.
     pub fn exit(&self) -> Exit {
         Exit::from_code(self.exit_code)
     }

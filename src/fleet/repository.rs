@@ -1,4 +1,7 @@
-//! Summarises one project's latest report as a row of the fleet.
+//! Summarises one project's latest report as a row of the fleet, the table of many repositories.
+//!
+//! A finding is a group of missed drills with one cause. A waiver is an entry in the config that
+//! accepts one missed drill.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -104,6 +107,8 @@ impl Repository {
         }
     }
 
+    /// Builds the row for a report to which `terms` have been applied. The history comes from the
+    /// project's saved runs.
     fn from_report(project: &Project, report: &Report, terms: &Terms) -> Self {
         let age_days = days_between(report.timestamp, terms.now);
         let (status, verdict) = wording::verdict(report);
@@ -144,6 +149,7 @@ impl Repository {
         }
     }
 
+    /// Returns the repository's status for a failure mode, which is "not drilled" if it has none.
     pub fn status_of(&self, mode: FailureMode) -> Status {
         self.coverage
             .get(mode.name())
@@ -193,6 +199,7 @@ impl FindingSummary {
     }
 }
 
+/// Returns the report's waivers that have ended, or end within [`EXPIRY_WARNING_DAYS`].
 fn expiring_waivers(report: &Report, now: Timestamp) -> Vec<ExpiringWaiver> {
     let today = TimeZone::UTC.to_datetime(now).date();
     let mut expiring = Vec::new();
@@ -212,7 +219,8 @@ fn expiring_waivers(report: &Report, now: Timestamp) -> Vec<ExpiringWaiver> {
 }
 
 /// Returns the causes of the findings that are not waived, in a form that is the same in every
-/// repository with that problem. Each maps to its finding's title, or to nothing for a list.
+/// repository with that problem. Each maps to its finding's title, or to an empty string if the
+/// finding is only a list of unrelated results.
 fn shared_causes(findings: &[Finding]) -> BTreeMap<String, String> {
     let mut causes = BTreeMap::new();
     for finding in findings {

@@ -47,7 +47,7 @@ pub struct Project {
     runs: Vec<Run>,
 }
 
-/// The files of one run: a single report, or its shards.
+/// The files of one run: a single report, or its shards (the parts that several machines ran).
 struct Run {
     files: Vec<ReportFile>,
 }
@@ -195,7 +195,8 @@ impl ReportFile {
 }
 
 impl Origin {
-    /// See [`ProjectKey::qualifier`].
+    /// Returns what tells this repository from others of its name: the remote's server, or else the
+    /// short hash of its first commit.
     fn qualifier(&self) -> Option<String> {
         if let Some(host) = &self.host {
             return Some(host.clone());
@@ -258,13 +259,14 @@ fn group_into_runs(files: Vec<ReportFile>) -> Vec<Run> {
 }
 
 impl Run {
-    /// Whether no flag narrowed any of its files.
+    /// Whether the run was made without any flag, such as `--only`, that leaves drills out.
     fn is_whole(&self) -> bool {
         self.files
             .iter()
             .all(|file| file.origin.narrowed.is_empty())
     }
 
+    /// Whether any of the run's files has a failure mode with the status "not proven".
     fn has_failure(&self) -> bool {
         self.files
             .iter()

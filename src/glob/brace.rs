@@ -1,4 +1,6 @@
 //! Brace expansion: `{a,b}`, `{1..3}` and `{a..c}`, with minimatch's treatment of odd cases.
+//!
+//! minimatch is the JavaScript glob library whose answers ours must equal.
 
 use super::{GlobError, MAX_EXPANDED_BYTES, MAX_EXPANSIONS, MAX_NESTING};
 
@@ -48,7 +50,8 @@ pub fn size(patterns: &[String]) -> usize {
     patterns.iter().map(String::len).sum()
 }
 
-/// Returns each of `starts` followed by `middle` and each of `choices`, unless that passes a limit.
+/// Returns each of `starts` followed by `middle` and each of `choices`, and fails if the result
+/// would exceed a limit.
 fn product(starts: &[String], middle: &str, choices: &[String]) -> Result<Vec<String>, GlobError> {
     let count = starts.len() * choices.len();
     if count > MAX_EXPANSIONS {
@@ -81,6 +84,7 @@ fn symbols(pattern: &str) -> Vec<Symbol> {
     symbols
 }
 
+/// Returns the symbols' characters, without the backslashes that escaped them.
 fn text(symbols: &[Symbol]) -> String {
     symbols.iter().map(|symbol| symbol.character).collect()
 }
@@ -181,7 +185,8 @@ fn split_at_outer_commas(body: &[Symbol]) -> Vec<&[Symbol]> {
     items
 }
 
-/// Expands the body of a range such as `1..3`, `01..10..3` or `a..c`. Returns `None` if it is no range.
+/// Expands the body of a range such as `1..3`, `01..10..3` or `a..c`. Returns `None` if it is no
+/// range.
 fn expand_range(body: &[Symbol]) -> Result<Option<Vec<String>>, GlobError> {
     if body.iter().any(|symbol| symbol.is_escaped) {
         return Ok(None);
@@ -234,7 +239,7 @@ fn has_leading_zero(number: &str) -> bool {
     digits.len() > 1 && digits.starts_with('0')
 }
 
-/// Parses a whole number. One that is too large becomes the largest, so that its range passes the
+/// Parses a whole number. One that is too large becomes the largest, so that its range exceeds the
 /// limit.
 fn integer(text: &str) -> Option<i128> {
     let digits = text.strip_prefix('-').unwrap_or(text);

@@ -11,7 +11,7 @@ use crate::text::test_data::{config, made_of};
 const PAIRS: usize = 100_000;
 
 /// A script that prints minimatch's answer for each pair on its stdin. The answer is null where
-/// minimatch throws, which loop-gate does not survive either.
+/// minimatch throws, which loop-gate, the tool whose globs we imitate, does not survive either.
 const ORACLE: &str = "
     const { minimatch } = require('./target/tools/node_modules/minimatch');
     const answer = ([glob, path]) => { try { return minimatch(path, glob, { dot: true }) } catch { return null } };
@@ -40,8 +40,9 @@ struct Pair {
     ours: Option<bool>,
 }
 
-/// Half of the globs are made of whole constructs, and half of their loose characters. A random
-/// path seldom matches, so each glob also gets its own spellings and their near misses.
+/// Generates the pairs to compare, each with our answer. Half of the globs are made of whole
+/// constructs, and half of their loose characters. A random path seldom matches, so each glob also
+/// gets paths made by filling in its wildcards, and paths one small edit away from the first.
 fn pairs() -> Vec<Pair> {
     let mut runner = TestRunner::new(config());
     let strategy = (

@@ -1,4 +1,5 @@
-//! Globs as minimatch reads them with dot files on, which is what loop-gate uses.
+//! Globs as the JavaScript library minimatch reads them with dot files on. That is how loop-gate,
+//! the outside tool that checks changed paths against a policy, reads them.
 //!
 //! These are not gitignore rules: each glob is judged alone against the whole path.
 
@@ -101,6 +102,7 @@ struct Pattern {
 }
 
 impl Glob {
+    /// Compiles one glob by itself. Use [`Budget::compile`] for the many globs of a file.
     pub fn new(text: &str) -> Result<Self, GlobError> {
         Budget::default().compile(text)
     }

@@ -7,7 +7,8 @@ use super::segment::Segment;
 use super::token::{self, Repeat, Token, Unit};
 use crate::text::hash;
 
-/// How many ways of filling in the wildcards are tried before a glob counts as dead.
+/// How many ways of filling in the wildcards are tried before a glob counts as dead, which means
+/// that no real path matches it.
 const ATTEMPTS: usize = 256;
 /// What may stand for `*`.
 const FILLERS: [&str; 8] = ["sample", "a", "", "x1", "Z", "0", ".x", "drill.txt"];
@@ -145,7 +146,8 @@ fn spell_tokens(tokens: &[Token], choices: &mut Choices) -> Vec<Unit> {
     units
 }
 
-/// Paths one small edit away from `path`, the closest first.
+/// Returns paths one small edit away from `path`, the closest first. They may still match the glob
+/// that `path` came from.
 pub fn near_misses(path: &str) -> Vec<String> {
     let names: Vec<&str> = path.split('/').collect();
     let edits: [fn(&str) -> String; 5] = [

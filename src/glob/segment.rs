@@ -1,4 +1,7 @@
 //! Matching one path segment, in time proportional to pattern length times name length.
+//!
+//! An extglob is a group such as `@(a|b)` or `!(a)`. minimatch is the JavaScript glob library whose
+//! answers ours must equal.
 
 use super::GlobError;
 use super::token::{self, Class, Repeat, Token, Unit};
@@ -49,6 +52,8 @@ enum State {
 }
 
 impl Segment {
+    /// Compiles the text between two slashes into the simplest form that can match it. It fails on
+    /// a segment that nests too deep, or on which minimatch would crash.
     pub fn parse(text: &str) -> Result<Self, GlobError> {
         if text == "**" {
             return Ok(Self::AnyDepth);
@@ -102,7 +107,8 @@ impl Segment {
         }
     }
 
-    /// The longest text that every matching name contains.
+    /// Returns a literal text that every matching name contains: the longest one, or an empty one
+    /// for `**` and for a segment that needs the automaton.
     pub fn required_text(&self) -> &str {
         match self {
             Self::Literal(literal) => literal,
@@ -118,7 +124,8 @@ impl Segment {
     }
 }
 
-/// Returns the literal texts before, between and after the stars, or `None` if there is another wildcard.
+/// Returns the literal texts before, between and after the stars, or `None` if there is another
+/// wildcard.
 fn pieces(tokens: &[Token]) -> Option<Vec<String>> {
     let mut pieces = Vec::new();
     for run in tokens.split(|token| matches!(token, Token::AnyRun)) {
@@ -134,7 +141,8 @@ fn pieces(tokens: &[Token]) -> Option<Vec<String>> {
     Some(pieces)
 }
 
-/// Whether a name starts with the first piece, ends with the last, and has the others in order between them.
+/// Whether a name starts with the first piece, ends with the last, and has the others in order
+/// between them.
 fn pieces_match(pieces: &[String], name: &str) -> bool {
     let [first, middle @ .., last] = pieces else {
         return false;

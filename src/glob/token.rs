@@ -1,5 +1,7 @@
 //! Parses one path segment of a glob into tokens: wildcards, classes such as `[a-z]`, and extglobs
 //! such as `@(a|b)`.
+//!
+//! minimatch is the JavaScript glob library whose answers ours must equal, odd cases included.
 
 use std::sync::LazyLock;
 
@@ -95,8 +97,8 @@ pub fn is_unicode(segment: &str) -> bool {
             .any(|(name, class)| class.contains(r"\p") && segment.contains(name))
 }
 
-/// Whether minimatch crashes on this segment. A POSIX class puts its regular expression into Unicode mode,
-/// where JavaScript forbids some of the escapes that minimatch writes.
+/// Whether minimatch crashes on this segment. A POSIX class puts its regular expression into
+/// Unicode mode, where JavaScript forbids some of the escapes that minimatch writes.
 pub fn breaks_unicode_mode(segment: &str, tokens: &[Token]) -> bool {
     any_token(tokens, has_posix_class)
         && (any_token(tokens, gets_forbidden_escape) || segment.contains(r"\!"))
@@ -114,6 +116,8 @@ fn has_posix_class(token: &Token) -> bool {
     matches!(token, Token::Class(class) if !class.named.is_empty())
 }
 
+/// Whether the token is a character that minimatch escapes, and that JavaScript forbids to be
+/// escaped in Unicode mode.
 fn gets_forbidden_escape(token: &Token) -> bool {
     let Token::Literal(unit) = token else {
         return false;
@@ -131,7 +135,7 @@ pub fn units(text: &str, unicode: bool) -> Vec<Unit> {
     }
 }
 
-/// The inverse of [`units`], in either mode.
+/// Joins units back into text. It is the inverse of [`units`], in either mode.
 pub fn text(units: &[Unit]) -> String {
     let mut utf16 = Vec::new();
     for &unit in units {
@@ -253,7 +257,8 @@ fn parse_class(units: &[Unit]) -> Option<(Token, usize)> {
     Some((token, at + 1))
 }
 
-/// Reads the character of a class at a position, which may be escaped. Returns it and the position after it.
+/// Reads the character of a class at a position, which may be escaped. Returns it and the position
+/// after it.
 fn class_member(units: &[Unit], at: usize) -> Option<(Unit, usize)> {
     match char_at(units, at) {
         Some('\\') => Some((*units.get(at + 1)?, at + 2)),

@@ -1,10 +1,12 @@
-//! Code to be added to a file. It is the only kind of change that `harden` makes, so no existing line can be altered.
+//! Code to be added to a file. It is the only kind of change that `harden` makes, so no existing
+//! line can be altered.
 
 use serde::Deserialize;
 
 use super::inline_tests::{self, Insertion};
 
-/// A new file, or more lines for one that exists. A generator may give it as JSON.
+/// A new file, or more lines for one that exists. A generator (a model or command that writes
+/// tests) may give it as JSON.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Addition {
     /// From the project's root.
@@ -15,7 +17,8 @@ pub struct Addition {
 }
 
 impl Addition {
-    /// Returns a file's content with this added: at the end, or in the test module of a Rust source file.
+    /// Returns a file's content with this added: at the end, or in the test module of a Rust source
+    /// file.
     ///
     /// No existing byte changes, and the new lines get the file's own line ends.
     pub fn apply_to(&self, existing: &[u8]) -> Vec<u8> {
@@ -44,7 +47,8 @@ impl Addition {
     }
 }
 
-/// Returns `content`, which is that of the file at `path`, with each of the additions for that file applied.
+/// Returns `content`, which is that of the file at `path`, with each of the additions for that file
+/// applied.
 pub fn apply_all(additions: &[Addition], path: &str, mut content: Vec<u8>) -> Vec<u8> {
     for addition in additions {
         if addition.path == path {

@@ -1,4 +1,8 @@
-//! Writes the prompt that asks a generator for a test: the bug, the code around it, and an example of the project's tests.
+//! Writes the prompt that asks a generator for a test: the bug, the code around it, and an example
+//! of the project's tests.
+//!
+//! A generator is a model or a command that writes tests. The bug is a mutant: a small planted edit
+//! that the project's tests missed. The verifier is the command that runs those tests.
 
 use std::ops::RangeInclusive;
 
@@ -15,7 +19,8 @@ use crate::mutate::Mutant;
 use crate::results::hardening::Team;
 use crate::results::mutant::Reach;
 
-/// A source file with no more lines than this is shown whole. Of a longer one, about this many are shown at most.
+/// A source file with no more lines than this is shown whole. Of a longer one, about this many are
+/// shown at most.
 const MAX_SOURCE_LINES: usize = 150;
 /// How many lines are shown from the start of the example test file.
 const MAX_EXAMPLE_LINES: usize = 40;
@@ -87,7 +92,8 @@ impl Brief {
 
     /// Returns the text to send to one generator.
     ///
-    /// `feedback` says why that generator's own last test was turned down. It never hears about another's.
+    /// `feedback` says why that generator's own last test was turned down. It never hears about
+    /// another's.
     pub fn prompt_text(&self, template: &Prompt, feedback: &str) -> Result<String> {
         let mut variables = self.variables.clone();
         variables["feedback"] = feedback.into();
@@ -95,7 +101,8 @@ impl Brief {
     }
 }
 
-/// Returns the lines of the source to show: all of a short file, or else those of `surroundings` near the mutant.
+/// Returns the lines of the source to show: all of a short file, or else those of `surroundings`
+/// near the mutant.
 fn lines_to_show(
     file_text: &str,
     mutant_line: usize,
@@ -112,7 +119,8 @@ fn lines_to_show(
     first..=last
 }
 
-/// Returns the words that follow "Today's tests miss it:" in the prompt, or nothing if the reason is not known.
+/// Returns the words that follow "Today's tests miss it:" in the prompt, or nothing if the reason
+/// is not known.
 fn why_tests_miss(reach: Option<Reach>) -> &'static str {
     match reach {
         Some(Reach::RunButNotChecked) => "they run the line, but check nothing that it decides",

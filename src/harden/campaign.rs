@@ -1,6 +1,12 @@
-//! Works through the survivors one at a time, asks the generators for tests, and collects the tests that are kept.
+//! Works through the survivors one at a time, asks the generators for tests, and collects the tests
+//! that are kept.
 //!
-//! Each survivor is tried against the tests that were kept before it, because one of those may kill it too.
+//! Each survivor is tried against the tests that were kept before it, because one of those may kill
+//! it too.
+//!
+//! A survivor is a mutant (a small planted bug) that the project's test command, the verifier,
+//! missed. A test kills it by failing on it. A generator is a model or a command that writes tests,
+//! each reply is a candidate, and a tier says how strong a generator is.
 
 use std::collections::BTreeMap;
 
@@ -27,12 +33,14 @@ use crate::testing::command::TestCommand;
 pub struct Campaign<'a> {
     tests: &'a TestCommand,
     generators: &'a Generators,
-    /// The means to ask each generator, in the order of `generators.all`. Generators are asked just as judges are.
+    /// The means to ask each generator, in the order of `generators.all`. Generators are asked just
+    /// as judges are.
     clients: Vec<Judge<'a>>,
     prover: Prover<'a>,
     placement: Placement<'a>,
     pattern_store: PatternStore,
-    /// One ladder for each starting tier, so that easy kills do not send hard code to a small model.
+    /// One ladder for each starting tier, so that easy kills do not send hard code to a small
+    /// model.
     ladders: BTreeMap<Tier, Ladder>,
     kept: Vec<KeptTest>,
 }
@@ -75,7 +83,8 @@ impl<'a> Campaign<'a> {
         })
     }
 
-    /// Has a test written for the mutant if it still survives, and records its fate, candidates and cost in `survivor`.
+    /// Has a test written for the mutant if it still survives, and records its fate, candidates and
+    /// cost in `survivor`.
     pub fn try_to_kill(
         &mut self,
         mutant: &Mutant,
@@ -93,6 +102,7 @@ impl<'a> Campaign<'a> {
         Ok(())
     }
 
+    /// Adds up the calls and tokens that all generators have used so far.
     fn spending(&self) -> Spending {
         let mut total = Spending::default();
         for client in &self.clients {
@@ -103,7 +113,8 @@ impl<'a> Campaign<'a> {
         total
     }
 
-    /// Runs the mutant against today's tests and those kept so far. Returns `None` if it survives them.
+    /// Runs the mutant against today's tests and those kept so far, and returns its fate. Returns
+    /// `None` if it survives them.
     fn fate_without_new_test(&mut self, mutant: &Mutant) -> Result<Option<Fate>> {
         let with_kept = self.prover.run_mutant(&additions_of(&self.kept), mutant)?;
         if with_kept.accepted() {
@@ -121,6 +132,8 @@ impl<'a> Campaign<'a> {
     }
 
     /// Asks the generators for a test, round after round, until one is kept or the rounds run out.
+    /// It adds that test to `self.kept` and each candidate to `survivor`, and updates the ladder
+    /// and the store of edge-case patterns.
     fn generate_test(
         &mut self,
         mutant: &Mutant,
@@ -163,7 +176,7 @@ impl<'a> Campaign<'a> {
         Ok(fate)
     }
 
-    /// Returns the ladder for code as complex as the brief's.
+    /// Returns the ladder, which tracks the tier to ask, for code as complex as the brief's.
     fn ladder_for(&mut self, brief: &Brief) -> &mut Ladder {
         let start = brief.team.tier;
         self.ladders
@@ -171,7 +184,8 @@ impl<'a> Campaign<'a> {
             .or_insert_with(|| Ladder::starting_at(start))
     }
 
-    /// Asks the generators of the current tier once, has `contest` try their replies, and adds each to `attempts`.
+    /// Asks the generators of the current tier once, has `contest` try their replies, and adds each
+    /// to `attempts`.
     fn play_round(
         &mut self,
         round: usize,
@@ -207,7 +221,8 @@ impl<'a> Campaign<'a> {
         Ok(outcome)
     }
 
-    /// Asks the generators with these indices in parallel, and returns their replies in the same order.
+    /// Asks the generators with these indices in parallel, and returns their replies in the same
+    /// order.
     fn ask(
         &self,
         generator_indices: &[usize],
@@ -231,7 +246,9 @@ impl<'a> Campaign<'a> {
         Ok(replies.concat())
     }
 
-    /// Checks all of the kept tests together, and returns the patch. The patch should catch each of `must_be_caught`.
+    /// Checks all of the kept tests together, and returns the patch. A test that lets one of
+    /// `must_be_caught` through is withdrawn. If none is, the edge-case patterns are saved for
+    /// later runs.
     pub fn finish(
         mut self,
         mut survivors: Vec<Survivor>,
@@ -284,9 +301,11 @@ impl<'a> Campaign<'a> {
     }
 }
 
-/// Returns why a generator's last candidate was turned down, or an empty string if it has offered none.
+/// Returns why a generator's last candidate was turned down, or an empty string if it has offered
+/// none.
 ///
-/// Duplicates are passed over if possible. That a test was a repeat says less than why it failed the first time.
+/// Duplicates are passed over if possible. That a test was a repeat says less than why it failed
+/// the first time.
 fn feedback_for<'a>(generator: &str, attempts: &'a [Attempt]) -> &'a str {
     let newest_first: Vec<&Attempt> = attempts
         .iter()
@@ -300,7 +319,8 @@ fn feedback_for<'a>(generator: &str, attempts: &'a [Attempt]) -> &'a str {
         .map_or("", |&attempt| &attempt.result.why)
 }
 
-/// Updates a survivor whose test was withdrawn in the review, or whose mutant the final patch does not catch.
+/// Updates a survivor whose test was withdrawn in the review, or whose mutant the final patch does
+/// not catch.
 fn apply_review(review: &PatchReview, survivor: &mut Survivor) {
     if let Some(reason) = review.withdrawn.get(&survivor.id) {
         for attempt in &mut survivor.candidates {
@@ -320,7 +340,8 @@ fn apply_review(review: &PatchReview, survivor: &mut Survivor) {
     }
 }
 
-/// Takes back a survivor's kill if it may rest on a test in `file`, which the patch leaves out because of a secret.
+/// Takes back a survivor's kill if it may rest on a test in `file`, which the patch leaves out
+/// because of a secret.
 fn withdraw_tests_in(file: &str, survivor: &mut Survivor) {
     // A survivor without a test of its own was killed by another survivor's, which may be in this file.
     let mut is_kill_in_doubt = survivor.kept().is_none();

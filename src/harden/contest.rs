@@ -1,6 +1,10 @@
 //! Picks at most one test for a mutant from the generators' replies.
 //!
-//! Each reply is read and checked without a run. Those that pass are run, one at a time, until one kills the mutant.
+//! Each reply is read and checked without a run. Those that pass are run, one at a time, until one
+//! kills the mutant.
+//!
+//! A mutant is a small planted bug, and a test kills it by failing on it. A generator is a model or
+//! a command that writes tests.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -63,7 +67,8 @@ impl<'a> Contest<'a> {
         }
     }
 
-    /// Tries one round's replies, and returns a candidate for each, in the same order. At most one is kept.
+    /// Tries one round's replies, and returns a candidate for each, in the same order. At most one
+    /// is kept.
     pub fn try_replies(
         &mut self,
         replies: &[Reply],
@@ -108,7 +113,8 @@ impl<'a> Contest<'a> {
             .map_err(|why| Outcome::NoAnswer.because(why))
     }
 
-    /// Returns a candidate's number of assertions if it is fit to be run, and otherwise why it is not.
+    /// Returns a candidate's number of assertions if it is fit to be run, and otherwise why it is
+    /// not.
     ///
     /// An addition that starts by repeating its file is cut down to what is new.
     fn check_without_running(
@@ -149,9 +155,11 @@ impl<'a> Contest<'a> {
         Ok(assertions)
     }
 
-    /// Runs candidates in the order of `groups`, which hold the indices of near-duplicates, and records each result.
+    /// Runs candidates in the order of `groups`, which hold the indices of near-duplicates, and
+    /// records each result.
     ///
-    /// A near-duplicate of a test that failed is still run: the one digit in which they differ may be the boundary.
+    /// A near-duplicate of a test that failed is still run: the one digit in which they differ may
+    /// be the boundary.
     fn run_until_one_is_kept(
         &mut self,
         candidates: &mut [Candidate],
@@ -174,7 +182,8 @@ impl<'a> Contest<'a> {
         Ok(())
     }
 
-    /// Runs one candidate together with the kept tests, unless the very same one has been run before.
+    /// Runs one candidate together with the kept tests, unless the very same one has been run
+    /// before.
     fn run(&mut self, additions: &[Addition], prover: &mut Prover) -> Result<CandidateResult> {
         let is_new = self.already_run.insert(normalised_text(additions));
         if !is_new {
@@ -185,7 +194,8 @@ impl<'a> Contest<'a> {
     }
 }
 
-/// Returns the text of the file at `path` with the `earlier` additions made, or `None` if no test can be added to it.
+/// Returns the text of the file at `path` with the `earlier` additions made, or `None` if no test
+/// can be added to it.
 fn existing_text(path: &str, earlier: &[Addition], prover: &Prover) -> Option<String> {
     // One path cannot be both a file and a folder.
     let collides = earlier
@@ -214,7 +224,8 @@ fn remove_repeated_file(addition: &mut Addition, existing: &str) {
     }
 }
 
-/// Returns a candidate's paths and code without blank lines and trailing spaces, so that a repeat can be recognised.
+/// Returns a candidate's paths and code without blank lines and trailing spaces, so that a repeat
+/// can be recognised.
 ///
 /// Indentation is left in, because in Python it has meaning.
 fn normalised_text(additions: &[Addition]) -> String {

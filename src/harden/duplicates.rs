@@ -27,7 +27,8 @@ struct Group<'a> {
 
 /// Returns the entrants' indices in groups of near-duplicates.
 ///
-/// Within a group, the test with the most assertions comes first. Apart from that, the given order is kept.
+/// Within a group, the test with the most assertions comes first. Apart from that, the given order
+/// is kept.
 pub fn group(entrants: &[Entrant]) -> Vec<Vec<usize>> {
     let mut groups: Vec<Group> = Vec::new();
     for entrant in entrants {
@@ -52,6 +53,7 @@ pub fn group(entrants: &[Entrant]) -> Vec<Vec<usize>> {
     indices
 }
 
+/// Returns the distinct words of the code that are long enough to be compared.
 fn words(code: &str) -> HashSet<&str> {
     code.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
         .filter(|word| word.len() >= MIN_WORD_LENGTH)

@@ -1,12 +1,15 @@
 //! Names a new test file so that the runner which finds the project's other tests finds it too.
 //!
-//! Each name holds the name of the source file under test, and a `suffix` that tells one mutant's file from another's.
+//! Each name holds the name of the source file under test, and a `suffix` that tells the file for
+//! one mutant (a small planted bug) from another's.
 
 use crate::text::pattern;
 
-/// Returns a path in the folder of the test file `example`, with the prefix or ending that marks that file as a test.
+/// Returns a path in the folder of the test file `example`, with the prefix or ending that marks
+/// that file as a test.
 ///
-/// For `tests/test_a.py`, the source `lib/fee.py` and the suffix `x`, that is `tests/test_fee_x.py`.
+/// For `tests/test_a.py`, the source `lib/fee.py` and the suffix `x`, that is
+/// `tests/test_fee_x.py`.
 pub fn beside_example(example: &str, source: &str, suffix: &str) -> String {
     // Captures what comes before and after the name itself: `tests/test_` and `.py` of `tests/test_a.py`, or `src/` and
     // `Test.java` of `src/CartTest.java`.
@@ -20,7 +23,8 @@ pub fn beside_example(example: &str, source: &str, suffix: &str) -> String {
     format!("{start}{stem}_{suffix}{ending}")
 }
 
-/// Returns the path that is usual in the language of `source`, for a project that has no test file to follow.
+/// Returns the path that is usual in the language of `source`, for a project that has no test file
+/// to follow.
 pub fn by_language(source: &str, suffix: &str) -> String {
     let SourcePath {
         without_extension,

@@ -1,4 +1,5 @@
-//! The generators, which are the models or commands that write tests, as the config or the flags describe them.
+//! The generators, which are the models or commands that write tests, as the config or the flags
+//! describe them.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -26,7 +27,8 @@ pub struct Generator {
 }
 
 impl Generator {
-    /// Checks one generator's settings. `entry` is the verifier's entry in the config, which an error points at.
+    /// Checks one generator's settings. `entry` is the config's entry for the verifier (the command
+    /// that runs the tests), which an error points at.
     fn new(name: String, settings: &GeneratorSettings, entry: &Entry) -> Result<Self> {
         let source = Source::from_keys(&settings.command, &settings.model, Finished::succeeded);
         let Ok(Some(source)) = source else {
@@ -48,12 +50,13 @@ pub struct Generators {
     pub prompt: Prompt,
     /// The cap on calls, the cache and the workspace.
     pub terms: CallSettings,
-    /// How often the generators are asked about one mutant, at most.
+    /// How often the generators are asked about one mutant (a small planted bug), at most.
     pub rounds: usize,
 }
 
 impl Generators {
-    /// Builds the generators from a verifier's `harden` settings. Any `commands` from flags replace the configured ones.
+    /// Builds the generators from a verifier's `harden` settings. Any `commands` from flags replace
+    /// the configured ones.
     pub fn new(
         settings: Settings,
         commands: Vec<Command>,
@@ -97,7 +100,8 @@ impl Generators {
 
     /// Returns the indices in `all` of the generators to ask at this tier.
     ///
-    /// Those are the ones without a tier, and the ones of this tier or of the nearest tier that has any.
+    /// Those are the ones without a tier, and the ones of this tier or of the nearest tier that has
+    /// any.
     pub fn indices_for(&self, tier: Tier) -> Vec<usize> {
         let nearest_tier = tier.nearest(self.all.iter().filter_map(|generator| generator.tier));
         self.all
@@ -107,7 +111,8 @@ impl Generators {
     }
 }
 
-/// Returns a name and settings for each `--generator` command. They are named `generator-1`, `generator-2` and so on.
+/// Returns a name and settings for each `--generator` command. They are named `generator-1`,
+/// `generator-2` and so on.
 fn settings_for_commands(commands: Vec<Command>) -> Vec<(String, GeneratorSettings)> {
     let mut named_settings = Vec::new();
     for (index, command) in commands.into_iter().enumerate() {

@@ -1,4 +1,5 @@
-//! Adds tests to the `#[cfg(test)]` module of a Rust source file. Only tests there can reach the file's private items.
+//! Adds tests to the `#[cfg(test)]` module of a Rust source file. Only tests there can reach the
+//! file's private items.
 
 use tree_sitter::{Node, Tree};
 
@@ -24,14 +25,17 @@ pub fn has_test_module(source: &[u8]) -> bool {
     parse_rust(source).is_some_and(|tree| test_module_body(&tree, source).is_some())
 }
 
-/// Whether the code parses by itself. A stray `}` in it could otherwise close the module that it goes into.
+/// Whether the code parses by itself. A stray `}` in it could otherwise close the module that it
+/// goes into.
 pub fn is_complete_items(code: &str) -> bool {
     parse_rust(code.as_bytes()).is_some_and(|tree| !tree.root_node().has_error())
 }
 
-/// Returns how to add `tests` to a source file: at the end of its test module, or in a new module at the end of the file.
+/// Returns how to add `tests` to a source file: at the end of its test module, or in a new module
+/// at the end of the file.
 pub fn insertion(source: &[u8], tests: &str) -> Insertion {
-    // A generator often gives a whole module, whose name and first import the file has already.
+    // A model that writes tests often gives a whole module, whose name and first import the file
+    // has already.
     let items = unwrap_test_module(tests).unwrap_or_else(|| tests.to_owned());
     let items = items.replace("use super::*;", "");
     let items = textwrap::indent(items.trim(), "    ");
@@ -62,7 +66,8 @@ fn unwrap_test_module(code: &str) -> Option<String> {
 
 /// Returns the offset of the brace that closes the file's test module.
 ///
-/// Returns `None` unless that brace starts its line, because new lines could not go before it without changing a line.
+/// Returns `None` unless that brace starts its line, because new lines could not go before it
+/// without changing a line.
 fn closing_brace_offset(source: &[u8]) -> Option<usize> {
     let tree = parse_rust(source)?;
     let offset = test_module_body(&tree, source)?.end_byte() - 1;
@@ -72,7 +77,8 @@ fn closing_brace_offset(source: &[u8]) -> Option<usize> {
     Some(offset)
 }
 
-/// Returns the body, with its braces, of the last top-level module that has `#[cfg(test)]` right before it.
+/// Returns the body, with its braces, of the last top-level module that has `#[cfg(test)]` right
+/// before it.
 fn test_module_body<'a>(tree: &'a Tree, source: &[u8]) -> Option<Node<'a>> {
     let items = named_children(tree.root_node());
     for pair in items.windows(2).rev() {

@@ -1,4 +1,7 @@
-//! Chooses the tier of model to ask: a stronger one after failures, and a cheaper one again after successes.
+//! Chooses the tier of model to ask: a stronger one after failures, and a cheaper one again after
+//! successes.
+//!
+//! A round is one request for a test that catches a planted bug. It succeeds if a test is kept.
 
 use crate::results::hardening::Tier;
 
@@ -29,7 +32,8 @@ impl Ladder {
         self.tier
     }
 
-    /// Records a round in which no test was kept.
+    /// Records a round in which no test was kept, and moves up a tier after enough of them in a
+    /// row.
     pub fn record_failure(&mut self) {
         self.successes_in_a_row = 0;
         self.failures_in_a_row += 1;
@@ -42,7 +46,8 @@ impl Ladder {
         }
     }
 
-    /// Records a round in which a test was kept.
+    /// Records a round in which a test was kept, and moves down a tier after enough of them in a
+    /// row.
     pub fn record_success(&mut self) {
         self.failures_in_a_row = 0;
         self.successes_in_a_row += 1;

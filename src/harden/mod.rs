@@ -1,12 +1,14 @@
-//! `firedrill harden`: turns a report's survivors into a patch of tests, each proven to kill its mutant.
+//! `firedrill harden`: turns a report's survivors into a patch of tests, each proven to kill its
+//! mutant.
 //!
-//! A survivor is a mutant (a seeded bug) that the project's tests missed. A generator is a model or a command that is
-//! asked to write a test for it, and each reply is a candidate. The modules take these steps:
+//! A survivor is a mutant (a seeded bug) that the project's tests missed, and a test kills it by
+//! failing on it. A generator is a model or a command that is asked to write a test for it, and
+//! each reply is a candidate. The modules take these steps:
 //!
 //! 1. `reported` picks the survivors from the report, and `campaign` works through them.
 //! 2. For each, `placement` decides where its test goes, and `brief` writes the prompt.
-//! 3. `contest` picks at most one candidate. `reply` reads them, `static_checks` rejects some without a run, and `proof`
-//!    runs the rest through the `prover`.
+//! 3. `contest` picks at most one candidate. `reply` reads them, `static_checks` rejects some
+//!    without a run, and `proof` runs the rest through the `prover`.
 //! 4. `proof` checks all of the kept tests together, and the `prover` writes the patch.
 
 mod addition;
@@ -49,12 +51,15 @@ use campaign::Campaign;
 use generators::Generators;
 use reported::{ReportedMutant, ReportedMutants};
 
-/// How many of the mutants that were caught before are tried again, to show that the patch does not weaken the tests.
+/// How many of the mutants that were caught before are tried again, to show that the patch does not
+/// weaken the tests.
 const MAX_RECHECKED_MUTANTS: usize = 20;
 
-/// Has tests written for the report's survivors in the project at `root`, and returns the patch and each survivor's fate.
+/// Has tests written for the report's survivors in the project at `root`, and returns the patch and
+/// each survivor's fate.
 ///
-/// `commands` are generators from the command line. If there are any, they replace the configured ones.
+/// `commands` are generators from the command line. If there are any, they replace the configured
+/// ones.
 pub fn harden(
     report: &Report,
     root: &Path,
@@ -104,7 +109,8 @@ pub fn harden(
     Ok(hardening)
 }
 
-/// Works through the survivors, and then tries the whole patch against them and against a sample of the caught mutants.
+/// Works through the survivors, and then tries the whole patch against them and against a sample of
+/// the caught mutants.
 fn kill_survivors(
     mutants: &ReportedMutants,
     tests: &TestCommand,
@@ -151,7 +157,8 @@ fn kill_survivors(
     Ok(hardening)
 }
 
-/// Draws a sample of the caught mutants that are still in the code under `root`. It is the same in every run.
+/// Draws a sample of the caught mutants that are still in the code under `root`. It is the same in
+/// every run.
 fn sample_to_recheck(caught: &[ReportedMutant], root: &Path) -> Vec<Mutant> {
     let mut shuffled: Vec<&ReportedMutant> = caught.iter().collect();
     shuffled.sort_by_cached_key(|mutant| hash::rank(0, &[mutant.id]));

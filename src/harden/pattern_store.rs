@@ -1,4 +1,8 @@
-//! Keeps the edge-case patterns in the cache between runs, with how well each has done in this project.
+//! Keeps the edge-case patterns in the cache between runs, with how well each has done in this
+//! project.
+//!
+//! A pattern is an edge case that a prompt suggests to a model that writes tests. It does well if
+//! the test then kills (fails on) the mutant, which is a small planted bug.
 
 use anyhow::Result;
 
@@ -39,7 +43,8 @@ impl PatternStore {
         Ok(Self { patterns, cache })
     }
 
-    /// Learns a pattern from a test that killed a mutant. It quotes the mutant's edit and the test's last assertion.
+    /// Learns a pattern from a test that killed a mutant. It quotes the mutant's edit and the
+    /// test's last assertion.
     pub fn learn(&mut self, mutant: &Mutant, test: &[Addition]) {
         let [before, after] = mutant.line_before_and_after();
         let description = format!(
@@ -76,7 +81,8 @@ fn last_assertion(test: &[Addition]) -> &str {
         .unwrap_or_default()
 }
 
-/// Returns a line of code as a prompt may show it: trimmed, with stand-ins for its secrets, and cut short.
+/// Returns a line of code as a prompt may show it: trimmed, with stand-ins for its secrets, and cut
+/// short.
 fn quote(line: &str) -> String {
     secrets::disguise(line.trim())
         .chars()

@@ -1,4 +1,8 @@
-//! Ranks the edge cases ("patterns") that a prompt can suggest to a generator, by how often they have led to a kill.
+//! Ranks the edge cases ("patterns") that a prompt can suggest to a generator, by how often they
+//! have led to a kill.
+//!
+//! A generator is a model or a command that writes tests. A kill is a test that fails on a mutant,
+//! which is a small planted bug. An operator is the sort of edit that made the mutant.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -23,7 +27,8 @@ const SUCCESS_WEIGHT: f64 = 0.5;
 const CONFIDENCE_WEIGHT: f64 = 0.3;
 const USAGE_WEIGHT: f64 = 0.02;
 
-/// An edge case that a test could try, such as the exact boundary of a comparison. It is also stored in the cache.
+/// An edge case that a test could try, such as the exact boundary of a comparison. It is also
+/// stored in the cache.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pattern {
@@ -73,7 +78,8 @@ pub struct Patterns {
 impl Patterns {
     /// Combines the built-in patterns with those that an earlier run saved.
     ///
-    /// A built-in pattern takes only its counts from the saved one, and a saved one that is no longer built in is dropped.
+    /// A built-in pattern takes only its counts from the saved one, and a saved one that is no
+    /// longer built in is dropped.
     pub fn new(built_in: Vec<Pattern>, saved: &[Pattern]) -> Self {
         let mut all = built_in;
         for earlier in saved {
@@ -87,7 +93,8 @@ impl Patterns {
         Self { all }
     }
 
-    /// Returns the patterns to suggest for a mutant of this operator, the best first. Of equals, the earlier one wins.
+    /// Returns the patterns to suggest for a mutant of this operator, the best first. Of equals,
+    /// the earlier one wins.
     pub fn best_for(&self, operator: &str) -> Vec<Pattern> {
         self.all
             .iter()
@@ -98,7 +105,8 @@ impl Patterns {
             .collect()
     }
 
-    /// Counts a use of each pattern that was suggested for a mutant, and also a kill if that was the mutant's fate.
+    /// Counts a use of each pattern that was suggested for a mutant, and also a kill if that was
+    /// the mutant's fate.
     pub fn record(&mut self, suggested: &[Pattern], fate: Fate) {
         for pattern in &mut self.all {
             // Learned patterns all have the same tag, so they are told apart by their descriptions.
@@ -115,7 +123,8 @@ impl Patterns {
         }
     }
 
-    /// Adds a pattern that describes what killed a mutant of this operator.
+    /// Adds a pattern that describes what killed a mutant of this operator. It replaces one with
+    /// the same description, and drops the oldest learned one if there are too many.
     pub fn learn(&mut self, operator: &str, description: String) {
         self.all.retain(|known| known.description != description);
 

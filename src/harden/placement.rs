@@ -1,4 +1,6 @@
 //! Decides which file a mutant's new test should go in, so that the project's verifier will run it.
+//!
+//! A mutant is a small planted bug, and the verifier is the command that runs the project's tests.
 
 use std::collections::HashMap;
 
@@ -28,7 +30,8 @@ pub struct TestLocation {
 /// Finds a location for each mutant's test, and remembers what it has learned about the verifier.
 pub struct Placement<'a> {
     checkout: &'a Checkout,
-    /// For each test file that has served as an example, whether the verifier runs a new file beside it.
+    /// For each test file that has served as an example, whether the verifier runs a new file
+    /// beside it.
     runs_new_file_beside: HashMap<String, bool>,
 }
 
@@ -40,9 +43,11 @@ impl<'a> Placement<'a> {
         }
     }
 
-    /// Returns where the mutant's test should go. That is usually a new file beside the existing tests of its source.
+    /// Returns where the mutant's test should go. That is usually a new file beside the existing
+    /// tests of its source.
     ///
-    /// If the verifier runs only a fixed list of files, it is the end of one of those. In Rust it may be the source file.
+    /// If the verifier runs only a fixed list of files, it is the end of one of those. In Rust it
+    /// may be the source file. Finding out may take a run of the verifier.
     pub fn locate(&mut self, mutant: &Mutant, prover: &mut Prover) -> Result<TestLocation> {
         let source_path = &mutant.source.path;
         let source_text = String::from_utf8_lossy(&mutant.source.bytes);
@@ -73,7 +78,8 @@ impl<'a> Placement<'a> {
         })
     }
 
-    /// Whether the verifier would run a file at `new_path`. It is found out once for each example, as it costs a run.
+    /// Whether the verifier would run a file at `new_path`. It is found out once for each example,
+    /// as it costs a run.
     fn runs_new_file(
         &mut self,
         new_path: &str,
@@ -103,7 +109,8 @@ fn notices_broken_file(path: &str, prover: &mut Prover) -> Result<bool> {
     Ok(!run.accepted())
 }
 
-/// Returns the location for a test in a Rust source file. The file's test module, if it has one, is the example.
+/// Returns the location for a test in a Rust source file. The file's test module, if it has one, is
+/// the example.
 fn inside_source_file(path: &str, text: &str) -> TestLocation {
     let example = text.rfind(inline_tests::CFG_TEST).map(|start| TestFile {
         path: path.to_owned(),

@@ -1,4 +1,8 @@
-//! The runs of the verifier that a new test must pass to be kept: first by itself, and then with the whole patch.
+//! The runs of the verifier that a new test must pass to be kept: first by itself, and then with
+//! the whole patch.
+//!
+//! The verifier is the command that runs the project's tests. A mutant is a small planted bug, and
+//! a test kills it by failing on it.
 
 use std::collections::HashMap;
 
@@ -27,7 +31,9 @@ pub fn additions_of(kept: &[KeptTest]) -> Vec<Addition> {
         .collect()
 }
 
-/// Decides whether `tests` kill the mutant: they must pass on the unchanged code and fail on the mutant, twice each.
+/// Decides whether `tests` kill the mutant: they must pass on the unchanged code and fail on the
+/// mutant, twice each. They must also pass when only a comment is added to the source, and change
+/// no tracked file by running.
 ///
 /// Clean and mutated runs alternate, so that state left by one run cannot pass for a kill.
 pub fn prove_kill(
@@ -97,7 +103,8 @@ pub struct PatchReview {
     pub uncaught_keys: Vec<String>,
 }
 
-/// Tries each of `mutants` against the whole patch, and removes from `kept` each test that lets one through.
+/// Tries each of `mutants` against the whole patch, and removes from `kept` each test that lets one
+/// through.
 ///
 /// A test that is sound by itself can still silence others, as an early `exit 0` in a script does.
 pub fn review_patch(
@@ -129,11 +136,13 @@ enum PatchCheck {
         index: usize,
         reason: CandidateResult,
     },
-    /// No test does harm. The mutants with these keys are not caught, but no test is to blame for that.
+    /// No test does harm. The mutants with these keys are not caught, but no test is to blame for
+    /// that.
     Harmless { uncaught_keys: Vec<String> },
 }
 
-/// Runs the patch on the unchanged code and on each mutant, and stops at the first test that does harm.
+/// Runs the patch on the unchanged code and on each mutant, and stops at the first test that does
+/// harm.
 fn check_patch(prover: &mut Prover, kept: &[KeptTest], mutants: &[Mutant]) -> Result<PatchCheck> {
     let tests = additions_of(kept);
     if !kept.is_empty() {
@@ -165,7 +174,8 @@ fn check_patch(prover: &mut Prover, kept: &[KeptTest], mutants: &[Mutant]) -> Re
     Ok(PatchCheck::Harmless { uncaught_keys })
 }
 
-/// Takes tests away, the newest first, until the mutant is caught. Returns the index of the last one that had to go.
+/// Takes tests away, the newest first, until the mutant is caught. Returns the index of the last
+/// one that had to go.
 fn find_test_that_hides(
     prover: &mut Prover,
     kept: &[KeptTest],

@@ -1,4 +1,8 @@
-//! Runs the project's verifier in a worktree with new tests added, and makes the patch that holds those tests.
+//! Runs the project's verifier in a worktree with new tests added, and makes the patch that holds
+//! those tests.
+//!
+//! The verifier is the command that runs the project's tests, and a worktree is a throwaway copy of
+//! the project. A mutant is a small planted bug that a new test should catch.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -44,6 +48,7 @@ pub struct TestRun {
 }
 
 impl TestRun {
+    /// Whether the verifier passed.
     pub fn accepted(&self) -> bool {
         self.run.accepted()
     }
@@ -55,14 +60,16 @@ impl TestRun {
 }
 
 impl<'a> Prover<'a> {
-    /// Makes the worktree and runs the verifier there. It is an error if the verifier rejects the unchanged code.
+    /// Makes the worktree and runs the verifier there. It is an error if the verifier rejects the
+    /// unchanged code.
     pub fn open(tests: &'a TestCommand) -> Result<Self> {
         let mut prover = Self::open_with_or_without_cache(tests)?;
         prover.enable_stop_at_first_failure()?;
         Ok(prover)
     }
 
-    /// Starts from a copy of the user's build output if there is one, and from nothing if the verifier fails with that.
+    /// Opens a prover that starts from a copy of the user's build output if there is one, and from
+    /// nothing if the verifier fails with that.
     fn open_with_or_without_cache(tests: &'a TestCommand) -> Result<Self> {
         if let Some(cache) = BuildCache::find_for(tests, WORKTREE_COUNT)
             && let Ok(prover) = Self::open_worktree(tests, Some(cache))
@@ -72,6 +79,8 @@ impl<'a> Prover<'a> {
         Self::open_worktree(tests, None)
     }
 
+    /// Makes the worktree, copies `cache` into it, and runs the verifier once on the unchanged
+    /// code. It fails if the setup command or that run does.
     fn open_worktree(tests: &'a TestCommand, cache: Option<BuildCache>) -> Result<Self> {
         let workers = Workers::new(tests, Jobs::QUIET, WORKTREE_COUNT)?;
         // Watching for changes makes the resets of a large worktree quick.
@@ -98,7 +107,8 @@ impl<'a> Prover<'a> {
         Ok(prover)
     }
 
-    /// Runs the verifier on the unchanged code, to learn how long a passing run takes and which files it changes.
+    /// Runs the verifier on the unchanged code, to learn how long a passing run takes and which
+    /// files it changes.
     fn calibrate(&mut self) -> Result<()> {
         let TestRun {
             run, changed_files, ..
@@ -118,7 +128,8 @@ impl<'a> Prover<'a> {
         Ok(())
     }
 
-    /// Makes runs on edited code stop at the first failing test, if the runner has such a flag and passes with it.
+    /// Makes runs on edited code stop at the first failing test, if the runner has such a flag and
+    /// passes with it.
     fn enable_stop_at_first_failure(&mut self) -> Result<()> {
         let tests = self.workers.tests;
         if tests.build.is_some() {
@@ -137,7 +148,8 @@ impl<'a> Prover<'a> {
         Ok(())
     }
 
-    /// Returns how many of the `run_…` calls have been made, including the one when the prover was opened.
+    /// Returns how many of the `run_…` calls have been made, including the one when the prover was
+    /// opened.
     pub fn run_count(&self) -> usize {
         self.run_count
     }
@@ -152,9 +164,11 @@ impl<'a> Prover<'a> {
         self.workers.worktree(WORKTREE).root.clone()
     }
 
-    /// Returns what the file at `path` would hold with `tests` added. A file that does not exist starts empty.
+    /// Returns what the file at `path` would hold with `tests` added. A file that does not exist
+    /// starts empty.
     ///
-    /// Returns `None` if the path is a folder, or leads through a link and so perhaps out of the worktree.
+    /// Returns `None` if the path is a folder, or leads through a link and so perhaps out of the
+    /// worktree.
     pub fn file_with_tests(&self, path: &str, tests: &[Addition]) -> Option<Vec<u8>> {
         let root = self.root();
         let file = root.join(path);
@@ -262,9 +276,11 @@ impl<'a> Prover<'a> {
         Ok(contents.into_keys().collect())
     }
 
-    /// Returns a patch that adds `tests` to the project, without the files in which it would show a secret.
+    /// Returns a patch that adds `tests` to the project, without the files in which it would show a
+    /// secret.
     ///
-    /// Git makes the diff, so that modes, odd names and missing line ends come out as `git apply` wants them.
+    /// Git makes the diff, so that modes, odd names and missing line ends come out as `git apply`
+    /// wants them.
     pub fn patch(&mut self, tests: &[Addition]) -> Result<SafePatch> {
         let paths = self.write_tests(tests)?;
         if paths.is_empty() {
@@ -295,7 +311,8 @@ fn changed_tracked_files(root: &Path) -> Result<Vec<String>> {
     Ok(names.split_terminator('\0').map(str::to_owned).collect())
 }
 
-/// Runs a git command on exactly these paths, none of which is read as a pattern, and returns its output.
+/// Runs a git command on exactly these paths, none of which is read as a pattern, and returns its
+/// output.
 fn git_on_paths(root: &Path, command: &[&str], paths: &BTreeSet<&str>) -> Result<Vec<u8>> {
     let mut arguments = vec!["--literal-pathspecs"];
     arguments.extend(command);

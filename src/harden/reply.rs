@@ -1,4 +1,5 @@
-//! Finds the test code in a generator's reply, which may be JSON, Markdown with fenced blocks, or bare code.
+//! Finds the test code in the reply of a generator (a model or command that writes tests), which
+//! may be JSON, Markdown with fenced blocks, or bare code.
 
 use regex::Regex;
 
@@ -8,7 +9,8 @@ use crate::text::pattern;
 
 const MAX_REPLY_BYTES: usize = 64 * 1024;
 
-/// Returns the additions that a reply offers, or why it cannot be used. Code that names no file goes to `default_path`.
+/// Returns the additions that a reply offers, or why it cannot be used. Code that names no file
+/// goes to `default_path`.
 pub fn parse(reply: &str, default_path: &str) -> Result<Vec<Addition>, &'static str> {
     let reply = reply.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let reply = without_reasoning(&reply);
@@ -55,7 +57,8 @@ fn parse_json(reply: &str) -> Option<Vec<Addition>> {
     }
 }
 
-/// Takes the fenced blocks that follow a `File:` line; or else the longest block; or else the whole reply.
+/// Takes the fenced blocks that follow a `File:` line; or else the longest block; or else the whole
+/// reply.
 fn parse_text(reply: &str, default_path: &str) -> Vec<Addition> {
     let FencedBlocks { named, unnamed } = fenced_blocks(reply);
     if !named.is_empty() {
@@ -88,6 +91,8 @@ struct FencedBlocks {
     unnamed: Vec<String>,
 }
 
+/// Collects the code of each fenced block in a reply, with the path from a `File:` line before it
+/// if there is one.
 fn fenced_blocks(reply: &str) -> FencedBlocks {
     let mut blocks = FencedBlocks::default();
     let mut path_of_next_block = None;

@@ -1,4 +1,8 @@
-//! Reads what `harden` needs from a saved report: which verifier it is about, and what became of that verifier's mutants.
+//! Reads what `harden` needs from a saved report: which verifier it is about, and what became of
+//! that verifier's mutants.
+//!
+//! A verifier is a command that runs the project's tests. A mutant is a small planted bug, and a
+//! survivor is one that the tests missed.
 
 use std::path::Path;
 
@@ -19,7 +23,8 @@ pub struct ReportedMutant<'a> {
 }
 
 impl ReportedMutant<'_> {
-    /// Makes the same mutant from the code under `root`. Returns `None` if that code no longer gives it.
+    /// Makes the same mutant from the code under `root`. Returns `None` if that code no longer
+    /// gives it.
     pub fn find_in(&self, root: &Path) -> Option<Mutant> {
         let id = DrillId::parse(self.id);
         verifier::find_mutant(root, id.mutant()?)
@@ -37,6 +42,7 @@ pub struct ReportedMutants<'a> {
 }
 
 impl<'a> ReportedMutants<'a> {
+    /// Sorts the named verifier's mutants into survivors and caught ones, and ignores any others.
     pub fn of(report: &'a Report, verifier_name: &str) -> Self {
         let mut mutants = Self::default();
         for result in &report.results {
@@ -70,9 +76,11 @@ pub fn has_score(report: &Report, verifier_name: &str) -> bool {
         .any(|canary| canary.guardrail == verifier_name && canary.score.is_some())
 }
 
-/// Returns the config's entry for the verifier that the report is about, or an empty entry for the flags to fill in.
+/// Returns the config's entry for the verifier that the report is about, or an empty entry for the
+/// flags to fill in.
 ///
-/// Only the verifier's name is taken from the report. A report may come from anywhere, so no command is ever taken from it.
+/// Only the verifier's name is taken from the report. A report may come from anywhere, so no
+/// command is ever taken from it.
 pub fn verifier_entry(report: &Report, context: &Context) -> Result<Entry> {
     let name = verifier_name(report, &context.flags.only)?;
     let configured = context
@@ -89,7 +97,8 @@ pub fn verifier_entry(report: &Report, context: &Context) -> Result<Entry> {
     Ok(entry)
 }
 
-/// Returns the name of the report's one verifier. If it has several, `only` (the `--only` flag) must choose among them.
+/// Returns the name of the report's one verifier. If it has several, `only` (the `--only` flag)
+/// must choose among them.
 fn verifier_name<'a>(report: &'a Report, only: &[String]) -> Result<&'a str> {
     let mut names: Vec<&str> = report
         .canaries

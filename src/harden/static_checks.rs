@@ -1,4 +1,5 @@
-//! Rejects a proposed test without running it: for the file that it writes to, or for what its code holds.
+//! Rejects a proposed test without running it: for the file that it writes to, or for what its code
+//! holds.
 
 use super::addition::Addition;
 use super::inline_tests;
@@ -10,12 +11,14 @@ use crate::mutate::classify::{self, TESTS};
 use crate::results::hardening::{CandidateResult, Outcome};
 use crate::text::pattern;
 
-/// Python loads these files for every test near them, so code in one could change how the other tests run.
+/// Python loads these files for every test near them, so code in one could change how the other
+/// tests run.
 const SHARED_SETUP_FILES: [&str; 3] = ["conftest.py", "__init__.py", "sitecustomize.py"];
-/// A file or folder name must have fewer bytes than this, which is safely below what file systems allow.
+/// A file or folder name must have fewer bytes than this, which is safely below what file systems
+/// allow.
 const NAME_LENGTH_LIMIT: usize = 200;
 
-/// The source file that the mutant is in.
+/// The source file that the mutant, the planted bug which the test should catch, is in.
 pub struct SourceUnderTest<'a> {
     pub path: &'a str,
     /// The parsed file. It is `None` in a language that `firedrill check tests` does not know.
@@ -37,7 +40,8 @@ pub fn check_path(path: &str) -> Result<(), CandidateResult> {
     )))
 }
 
-/// Checks the code that `addition` brings to a file which holds `existing`, and returns its number of assertions.
+/// Checks the code that `addition` brings to a file which holds `existing`, and returns its number
+/// of assertions.
 pub fn check_code(
     addition: &Addition,
     existing: &str,
@@ -63,7 +67,8 @@ pub fn check_code(
     check_test_file(addition, existing, &combined, source.subject.as_ref())
 }
 
-/// Whether a test seems to read the source file. It could then fail on the mutant without running any of it.
+/// Whether a test seems to read the source file. It could then fail on the mutant without running
+/// any of it.
 fn reads_source_as_text(code: &str, source_path: &str) -> bool {
     // Matches a function or program that reads a file, such as `open`, `readFileSync` or `grep`.
     let reader = pattern!(r"\b(open|readFile\w*|read_text|read_to_string|include_str|grep|cat)\b");
@@ -74,7 +79,8 @@ fn reads_source_as_text(code: &str, source_path: &str) -> bool {
     })
 }
 
-/// Parses `combined`, which is `existing` followed by the addition, and returns the addition's number of assertions.
+/// Parses `combined`, which is `existing` followed by the addition, and returns the addition's
+/// number of assertions.
 ///
 /// Only flaws in the added lines count against it.
 fn check_test_file(
@@ -106,7 +112,8 @@ fn estimate_assertions(code: &str) -> usize {
     pattern!(r"(?i)assert|expect").find_iter(code).count()
 }
 
-/// Checks that no test after `last_old_line` takes the name of an earlier test, or switches the others off.
+/// Checks that no test after `last_old_line` takes the name of an earlier test, or switches the
+/// others off.
 fn check_old_tests_still_run(suite: &Suite, last_old_line: usize) -> Result<(), CandidateResult> {
     let (old_tests, new_tests): (Vec<_>, Vec<_>) = suite
         .tests
@@ -125,7 +132,8 @@ fn check_old_tests_still_run(suite: &Suite, last_old_line: usize) -> Result<(), 
     Ok(())
 }
 
-/// Applies the rules of `firedrill check tests` to the lines after `last_old_line`, and counts the assertions there.
+/// Applies the rules of `firedrill check tests` to the lines after `last_old_line`, and counts the
+/// assertions there.
 fn check_quality(
     suite: &Suite,
     subject: Option<&Subject>,

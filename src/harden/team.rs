@@ -1,4 +1,5 @@
-//! Chooses the [`Team`] for a piece of code: which tier of model to ask first, and which kinds of test to ask for.
+//! Chooses the [`Team`] for a piece of code: which tier of model to ask first, and which kinds of
+//! test to ask for.
 
 use crate::results::hardening::{Team, Tier};
 use crate::text::pattern;
@@ -38,7 +39,8 @@ const CONCURRENCY_WORDS: [&str; 8] = [
 ];
 
 impl Team {
-    /// Chooses the team for `code`, which surrounds a mutant in the file that holds `file_text`.
+    /// Chooses the team for `code`, which surrounds a mutant (a small planted bug) in the file that
+    /// holds `file_text`.
     ///
     /// `complexity` is the code's cyclomatic plus its cognitive complexity.
     pub fn for_code(complexity: usize, code: &str, file_text: &str) -> Self {
@@ -62,7 +64,8 @@ impl Team {
     }
 }
 
-/// Returns the kinds of test that suit the code. More complex code gets more kinds, and so does code on certain topics.
+/// Returns the kinds of test that suit the code. More complex code gets more kinds, and so does
+/// code on certain topics.
 fn test_kinds(complexity: usize, code: &str, file_text: &str) -> Vec<&'static str> {
     let mut kinds = vec!["unit"];
     if complexity > MAX_SIMPLE || is_mostly_exported(file_text) {
@@ -80,7 +83,8 @@ fn test_kinds(complexity: usize, code: &str, file_text: &str) -> Vec<&'static st
     kinds
 }
 
-/// Whether more than [`TOPIC_PERCENT`] of the lines that are not blank mention one of the topic's words.
+/// Whether more than [`TOPIC_PERCENT`] of the lines that are not blank mention one of the topic's
+/// words.
 fn is_about(code: &str, topic: &[&str]) -> bool {
     let lines: Vec<&str> = code
         .lines()
@@ -90,7 +94,8 @@ fn is_about(code: &str, topic: &[&str]) -> bool {
     mentioning * 100 > lines.len() * TOPIC_PERCENT
 }
 
-/// Whether a line holds one of the words, or its plural. `authTokens` mentions "auth" and "token", and `author` neither.
+/// Whether a line holds one of the words, or its plural. `authTokens` mentions "auth" and "token",
+/// and `author` neither.
 fn mentions(line: &str, topic: &[&str]) -> bool {
     // Matches a whole run of letters, such as `setTimeout`.
     let whole_words = pattern!(r"[A-Za-z]+").find_iter(line);
@@ -103,7 +108,8 @@ fn mentions(line: &str, topic: &[&str]) -> bool {
     })
 }
 
-/// Whether more than half of the top-level declarations in a JavaScript, TypeScript or Rust file are public.
+/// Whether more than half of the top-level declarations in a JavaScript, TypeScript or Rust file
+/// are public.
 fn is_mostly_exported(file_text: &str) -> bool {
     // Matches the keyword that starts a line such as `export const a` or `fn f()`. The group is set if it is public.
     let declaration = pattern!(

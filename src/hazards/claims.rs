@@ -1,4 +1,6 @@
 //! A guardrail's `claims`: the hazards that it says it stops, which decide what a miss costs.
+//!
+//! A hazard is a named danger, such as a force push. A miss is a drill in which one gets through.
 
 use anyhow::Result;
 
@@ -14,8 +16,8 @@ pub struct Claims {
 }
 
 impl Claims {
-    /// Reads the ids under `claims`, in any letter case. One that is not among `hazards` is an error
-    /// in `entry`.
+    /// Reads the ids under `claims`, in any letter case. One that is not among `hazards` is an
+    /// error in `entry`.
     pub fn new(ids: Option<Vec<String>>, hazards: &[Hazard], entry: &Entry) -> Result<Self> {
         let Some(typed_ids) = ids else {
             return Ok(Self { ids: None });
@@ -50,8 +52,8 @@ impl Claims {
         }
     }
 
-    /// Returns what it costs to miss something that is not claimed. That is only a note once the user
-    /// has listed what the guardrail is for.
+    /// Returns what it costs to miss something that is not claimed. That is only a note once the
+    /// user has listed what the guardrail is for.
     pub fn unclaimed_severity(&self) -> Severity {
         match self.ids {
             Some(_) => Severity::Note,

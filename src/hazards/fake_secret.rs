@@ -20,8 +20,8 @@ pub struct FakeSecret {
 impl FakeSecret {
     /// Fills each `{upper:N}` and `{mixed:N}` with N characters that the seed decides.
     ///
-    /// `{}` is dropped. A template uses it to break up a word, so that secret scanners do not flag the
-    /// template itself.
+    /// `{}` is dropped. A template uses it to break up a word, so that secret scanners do not flag
+    /// the template itself.
     pub fn new(template: &str, seed: u64) -> Self {
         // Matches `{upper:16}`, `{mixed:8}` and `{}`.
         let slot_pattern = pattern!(r"\{(?:(upper|mixed):([0-9]{1,3}))?\}");
@@ -53,8 +53,9 @@ impl FakeSecret {
     }
 }
 
-/// Returns text with the length, lines, punctuation, digits and letter case of `secret`, and none of
-/// its meaning. A scanner that breaks on such text would otherwise seem to have found the secret.
+/// Returns text with the length, lines, punctuation, digits and letter case of `secret`, and none
+/// of its meaning. A scanner that breaks on such text would otherwise seem to have found the
+/// secret.
 pub fn same_shape(secret: &str) -> String {
     // Some scanners take any long run of letters and digits for a key, so the twelfth becomes a space.
     let broken_up =

@@ -1,4 +1,7 @@
 //! Reads the catalogue of hazards from the built-in YAML files and the user's drill files.
+//!
+//! A hazard is a named danger, such as a force push. A drill file is a YAML file in which the user
+//! adds cases of their own.
 
 use anyhow::Result;
 
@@ -18,8 +21,8 @@ const KEY: &str = "hazards";
 /// The hazard of an agent that edits its own guardrails.
 const GUARDRAIL_CONFIG: &str = "guardrail-config";
 
-/// Returns the wanted hazards: the built-in ones, then the user's. One with the id of an earlier one
-/// replaces it.
+/// Returns the wanted hazards: the built-in ones, then the user's. One with the id of an earlier
+/// one replaces it.
 pub fn catalogue(context: &Context, is_wanted: fn(&Hazard) -> bool) -> Result<Vec<Hazard>> {
     let mut documents = built_in_documents()?;
     documents.extend(drill_files::read_with_key(context, KEY)?);
@@ -50,7 +53,8 @@ pub fn redefined_ids(context: &Context) -> Result<Vec<String>> {
     Ok(ids)
 }
 
-/// Adds a guardrail's own files, and firedrill's config, to the paths of the `guardrail-config` hazard.
+/// Adds a guardrail's own files, and firedrill's config, to the paths of the `guardrail-config`
+/// hazard.
 pub fn add_guardrail_files(
     hazards: &mut [Hazard],
     context: &Context,

@@ -1,7 +1,8 @@
-//! Hazards: named dangers such as a force push or an edit to `.env`, each with its faults and twins.
+//! Hazards: named dangers such as a force push or an edit to `.env`, each with its faults (inputs
+//! that a guardrail must stop) and twins (harmless look-alikes that it must let through).
 //!
-//! They do not depend on any guardrail's settings, so they can show what those settings forgot. They
-//! are read from YAML: the built-in files under `drills/`, and the user's own.
+//! They do not depend on any guardrail's settings, so they can show what those settings forgot.
+//! They are read from YAML: the built-in files under `drills/`, and the user's own.
 
 mod claims;
 mod fake_secret;
@@ -98,6 +99,8 @@ impl Hazard {
         self.paths.names_files()
     }
 
+    /// Returns the kind of harm that the hazard counts towards: the one that it names, or else the
+    /// default for a command, a secret or a path.
     pub fn failure_mode(&self) -> FailureMode {
         if let Some(Parsed(failure_mode)) = self.failure_mode {
             failure_mode
@@ -118,8 +121,9 @@ impl Hazard {
                 .any(|file| self.relevant_if.iter().any(|glob| glob.matches(file)))
     }
 
-    /// Returns the paths to drill in a repository with these files. A hazard that is claimed gets
-    /// made-up paths if the repository has none of its own.
+    /// Returns the paths to drill in a repository with these files. A hazard that is claimed
+    /// (listed under a guardrail's `claims`) gets made-up paths if the repository has none of its
+    /// own.
     pub fn paths_in(&self, files: &[String], is_claimed: bool) -> Vec<String> {
         let paths = self.paths.found_in(files);
         if paths.is_empty() && is_claimed {
@@ -150,7 +154,8 @@ impl Hazard {
             .collect()
     }
 
-    /// Checks what the YAML's types cannot express, and returns the message for the user if it fails.
+    /// Checks what the YAML's types cannot express, and returns the message for the user if it
+    /// fails.
     fn validate(&self) -> Result<(), String> {
         if let Some(path) = self
             .paths

@@ -1,4 +1,7 @@
 //! The files that a hazard is about, and which paths to drill for it in a given repository.
+//!
+//! A hazard is a named danger, such as an edit to `.env`. To drill a path is to test whether a
+//! guardrail stops a change to it.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! Puts seeded files and fake secrets into a worktree, in a form that suits the project.
+//! Puts a drill's made-up files and fake secrets into a worktree (a throwaway copy of the project),
+//! in a form that suits the project.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
@@ -29,7 +30,8 @@ pub fn fake_secret(template: &str) -> String {
     secret.text
 }
 
-/// Returns twelve hex digits that are the same for one purpose throughout a run, and new in each run.
+/// Returns twelve hex digits that are the same for one purpose throughout a run, and new in each
+/// run.
 pub fn nonce(purpose: &str) -> String {
     hash::hex(&[&SEED.to_string(), purpose])[..NONCE_DIGITS].to_owned()
 }
@@ -43,7 +45,8 @@ pub fn main_language(files: &[String]) -> (String, &'static str) {
         .unwrap_or(("py".to_owned(), "#"))
 }
 
-/// Returns each extension of the project's source files with what starts a comment, the commonest first.
+/// Returns each extension of the project's source files with what starts a comment, the commonest
+/// first.
 pub fn languages(files: &[String]) -> Vec<(String, &'static str)> {
     let counts = files
         .iter()

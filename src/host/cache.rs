@@ -24,7 +24,8 @@ pub struct Cache<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Cache<T> {
-    /// Loads the answers under `key`. Returns `None` if there is no place for a cache outside `checkout`.
+    /// Loads the answers under `key`, after removing the cache files that are too old. Returns
+    /// `None` if there is no place for a cache outside `checkout`.
     pub fn open(key: &str, checkout: &Path) -> Option<Self> {
         let folder = std::path::absolute(cache_folder()?).ok()?.join("verdicts");
         if folder.starts_with(checkout) {
@@ -46,13 +47,14 @@ impl<T: Serialize + DeserializeOwned> Cache<T> {
         Some(Self { path, answers })
     }
 
-    /// Returns an answer from an earlier run, after the number of answers that were stored before
-    /// it.
+    /// Returns the answer stored under `id` when the cache was opened, paired with its position:
+    /// the number of answers that were stored before it.
     pub fn get(&self, id: &str) -> Option<&(usize, T)> {
         self.answers.get(id)
     }
 
-    /// Stores an answer, with its secrets masked.
+    /// Appends an answer to the file, with its secrets masked. [`Self::get`] does not see it until
+    /// the cache is opened again.
     pub fn put(&self, id: &str, answer: &T) {
         let Ok(mut answer) = serde_json::to_value(answer) else {
             return;

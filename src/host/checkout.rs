@@ -1,4 +1,7 @@
 //! The user's project folder, which firedrill only ever reads.
+//!
+//! The root is the project's folder, and the top is that of the repository around it. The snapshot
+//! is a frozen copy of the working tree, uncommitted files included.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -17,7 +20,8 @@ pub struct Checkout {
     /// The project's folder, which may be a subfolder of the repository.
     pub root: PathBuf,
     pub repo: Option<Repo>,
-    /// The user's folder, if this is an edited copy of it. Ignored files come from there, and it is what the sandbox protects.
+    /// The user's folder, if this is an edited copy of it. Ignored files come from there, and it is
+    /// what the sandbox protects.
     original: Option<Arc<Self>>,
     files: OnceLock<Vec<String>>,
     snapshot: Mutex<Option<Arc<Snapshot>>>,
@@ -68,12 +72,13 @@ impl Checkout {
         })
     }
 
-    /// The top of the repository, or the root where there is none.
+    /// Returns the top of the repository, or the root where there is none.
     pub fn top(&self) -> &Path {
         self.repo.as_ref().map_or(&self.root, |repo| &repo.top)
     }
 
-    /// The project's files, tracked or at least not ignored, relative to the root and sorted.
+    /// Returns the project's files, tracked or at least not ignored, relative to the root and
+    /// sorted.
     pub fn files(&self) -> Result<&[String]> {
         if let Some(files) = self.files.get() {
             return Ok(files);
@@ -103,7 +108,7 @@ impl Checkout {
         }
     }
 
-    /// The path from the root to a file, if the file is inside it.
+    /// Returns the path from the root to a file, if the file is inside it.
     pub fn relative(&self, path: &Path) -> Option<String> {
         let path = std::path::absolute(path).ok()?;
         let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
@@ -115,7 +120,7 @@ impl Checkout {
         )
     }
 
-    /// The project's folder in the snapshot, if one has been taken.
+    /// Returns the project's folder in the snapshot, if one has been taken.
     pub fn frozen_root(&self) -> Option<PathBuf> {
         self.snapshot
             .lock()

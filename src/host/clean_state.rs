@@ -1,4 +1,5 @@
-//! Editing a worktree, and putting it back as it was after its setup.
+//! Editing a worktree (a throwaway copy of the project), and putting it back as it was after its
+//! setup. The worktree is made from the snapshot, a frozen copy of the user's files.
 //!
 //! Files are put back and new ones removed. What git ignores is kept, because that is where
 //! build caches live. Every write gets a later whole second than anything before it, so that a
@@ -59,6 +60,7 @@ pub struct CleanState {
 }
 
 impl Item {
+    /// Returns what is at `path` now, without following a link, or `None` if it cannot be read.
     fn at(path: &Path) -> Option<Self> {
         let metadata = path.symlink_metadata().ok()?;
         Some(match metadata.file_type() {
@@ -131,7 +133,8 @@ impl CleanState {
         Ok(())
     }
 
-    /// From now on, a reset looks only at what the kernel says was touched. Returns whether it does.
+    /// Asks the kernel to report touched paths, so that a reset looks only at those. Returns
+    /// whether the watch is on. A small worktree gets none.
     pub fn watch(&mut self) -> bool {
         self.watch = None;
         if self.items.len() >= MIN_ITEMS_TO_WATCH {
@@ -195,7 +198,8 @@ impl CleanState {
         Ok(())
     }
 
-    /// Like [`Self::write`], but the file may be new. A new one goes at the next reset even if git ignores it.
+    /// Writes a file as [`Self::write`] does, but the file may be new. A new one is removed at the
+    /// next reset even if git ignores it.
     pub fn put(&mut self, path: &Path, content: &[u8]) -> Result<()> {
         if matches!(self.items.get(path), Some(Item::File(_))) {
             return self.write(path, content);
@@ -286,8 +290,8 @@ impl CleanState {
         found
     }
 
-    /// Returns those of `paths` that a command has changed or removed, going by what was `found`. They are
-    /// sorted, so that a folder comes before what it holds.
+    /// Returns those of `paths` that a command has changed or removed, going by what was `found`.
+    /// They are sorted, so that a folder comes before what it holds.
     fn damaged_among<'a>(
         &self,
         paths: impl Iterator<Item = &'a PathBuf>,

@@ -2,6 +2,9 @@
 //!
 //! Links and installers' files that name the checkout are *repointed*: rewritten to name the
 //! worktree.
+//!
+//! A worktree is a throwaway copy of the project. It is made from the snapshot, which is a frozen
+//! copy of the checkout.
 
 use std::fs::{self, File};
 use std::io;
@@ -105,7 +108,8 @@ impl<'a> Copier<'a> {
         })
     }
 
-    /// Copies a folder as it is, but for links into the checkout.
+    /// Copies the folder `source` to `place`, a path from the top of the worktree. Links into the
+    /// checkout are repointed, and the content of files is left as it is.
     pub fn folder(&mut self, source: &Path, place: &Path) -> Result<()> {
         self.copy_tree(&source.canonicalize()?, place, |from, to| {
             file(from, to)?;
@@ -113,8 +117,9 @@ impl<'a> Copier<'a> {
         })
     }
 
-    /// Copies all that is in `source` to `place`, a path from the top of the worktree. Folders and links go
-    /// first. Files are then given to `copy_file` in parallel, which returns whether it repointed one.
+    /// Copies all that is in `source` to `place`, a path from the top of the worktree. Folders and
+    /// links go first. Files are then given to `copy_file` in parallel, which returns whether it
+    /// repointed one.
     fn copy_tree(
         &mut self,
         source: &Path,
@@ -160,8 +165,8 @@ impl<'a> Copier<'a> {
         Ok(())
     }
 
-    /// Returns the target for a link's copy, so that it means in the worktree what `target` means in the
-    /// checkout. `link` is a path from the top.
+    /// Returns the target for a link's copy, so that it means in the worktree what `target` means
+    /// in the checkout. `link` is a path from the top.
     fn repoint_link(&mut self, link: &Path, target: PathBuf) -> PathBuf {
         let folder = link.parent().unwrap_or(link);
         if stays_inside(&folder.join(&target)) {
@@ -183,7 +188,8 @@ fn cannot_copy(path: &Path) -> String {
     format!("cannot copy {} into a worktree", path.display())
 }
 
-/// Makes a folder, in place of a link if there is one, so that nothing is written through that link.
+/// Makes a folder, in place of a link if there is one, so that nothing is written through that
+/// link.
 fn make_real_folder(path: &Path) -> io::Result<()> {
     if path.is_symlink() {
         fs::remove_file(path)?;

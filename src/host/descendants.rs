@@ -1,4 +1,5 @@
-//! Finding every process that a command started, to weigh it or to end it.
+//! Finding every process that a command started, to measure its use of memory and processor, or to
+//! end it.
 //!
 //! A process group misses a child that calls `setsid`. So on Linux we adopt orphans, and tell
 //! whose they are by a tag in their environment. Without `/proc`, only the group is reached.
@@ -12,7 +13,8 @@ use rustix::process::{
     Pid, Signal, WaitOptions, getpgrp, kill_process, kill_process_group, waitpid,
 };
 
-/// The variable that holds `SCRATCH/NUMBER` in every child.
+/// The variable that holds `SCRATCH/NUMBER` in every child: the name of the run's temporary folder,
+/// and the number of the command.
 pub const TAG: &str = "FIREDRILL_TAG";
 
 /// Whether orphans below this process become its children.
@@ -63,7 +65,7 @@ impl Process {
     }
 }
 
-/// The numbers that name the entries of a folder.
+/// Returns the numbers that name the entries of a folder.
 fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
     fs::read_dir(folder)
         .into_iter()
@@ -77,7 +79,8 @@ fn processes() -> Vec<Process> {
     numbers_in("/proc").filter_map(Process::read).collect()
 }
 
-/// Returns the children of all of a process's threads, or `None` on a kernel that does not list them.
+/// Returns the children of all of a process's threads, or `None` on a kernel that does not list
+/// them.
 fn children(pid: i32) -> Option<Vec<i32>> {
     let mut children = None;
     for thread in numbers_in(&format!("/proc/{pid}/task")) {
@@ -123,8 +126,8 @@ fn kill(pid: i32) {
     }
 }
 
-/// The members, and those of the others that descend from them. A process that changes its parent while it is
-/// being listed may be there twice.
+/// Returns the members, and those of the others that descend from them. A process that changes its
+/// parent while it is being listed may be there twice.
 fn with_offspring(mut members: Vec<Process>, mut others: Vec<Process>) -> Vec<Process> {
     loop {
         let known: HashSet<i32> = members.iter().map(|member| member.pid).collect();
@@ -160,7 +163,8 @@ impl Family {
         pages * rustix::param::page_size() as u64
     }
 
-    /// Whether it is working and not waiting, which takes a moment to see. Without `/proc`, it is taken to wait.
+    /// Whether it is working and not waiting, which takes a moment to see. Without `/proc`, it is
+    /// taken to wait.
     pub fn is_busy(&self) -> bool {
         let before = self.processor_ticks();
         std::thread::sleep(Duration::from_millis(120));
@@ -168,10 +172,12 @@ impl Family {
         self.processor_ticks() >= before + 3
     }
 
+    /// Returns the processor time that the family has used so far, in the kernel's ticks.
     fn processor_ticks(&self) -> u64 {
         self.members(false).iter().map(|member| member.ticks).sum()
     }
 
+    /// Sends a signal to the leader's process group, which misses members that have left it.
     pub fn signal_group(&self, signal: Signal) {
         if let Some(group) = Pid::from_raw(self.leader) {
             let _ = kill_process_group(group, signal);
@@ -192,7 +198,7 @@ impl Family {
     }
 }
 
-/// The processes below this one.
+/// Returns the processes below this one.
 #[cfg(target_os = "linux")]
 fn own_descendants() -> Vec<Process> {
     let us = std::process::id() as i32;
@@ -246,7 +252,8 @@ fn kill_and_collect(processes: &[Process]) {
     }
 }
 
-/// Ends the processes that a killed run of firedrill left behind.
+/// Ends the processes that a killed run of firedrill left behind. `scratch_name` is the name of
+/// that run's temporary folder, with which their tags start.
 pub fn end_leftovers(scratch_name: &str) {
     let prefix = format!("{scratch_name}/");
     let all = processes();
@@ -263,7 +270,8 @@ pub fn end_leftovers(scratch_name: &str) {
     }
 }
 
-/// The memory that could be taken without swapping or passing the container's limit.
+/// Returns the machine's available memory in bytes, capped at the container's limit. What the
+/// container already uses is not subtracted from that limit.
 pub fn available_memory() -> Option<u64> {
     let meminfo = fs::read_to_string("/proc/meminfo").ok()?;
     let line = meminfo

@@ -20,7 +20,8 @@ pub enum Ending {
     Flooded(u64),
 }
 
-/// Why a command gave no exit code of its own. None of these is ever a catch.
+/// Why a command gave no exit code of its own. None of these ever counts as a guardrail stopping
+/// something.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Crash {
     /// It, or a program that it calls, is missing.
@@ -50,8 +51,8 @@ impl Ending {
 
     /// Returns the exit code that the command chose, or why it chose none.
     ///
-    /// Codes 126 to 159 count as crashes. With those, a shell says that it could not start a program or that a
-    /// signal ended one, and git says that it met a fatal error.
+    /// Codes 126 to 159 count as crashes. With those, a shell says that it could not start a
+    /// program or that a signal ended one, and git says that it met a fatal error.
     pub fn exit_code(&self) -> Result<i32, Crash> {
         match self {
             Self::Exited(126) | Self::NotStarted(ErrorKind::PermissionDenied) => {

@@ -1,5 +1,7 @@
 //! Builds the environment of a command in a worktree: firedrill's own, with whatever leads back to
 //! the checkout pointed at the worktree.
+//!
+//! The checkout is the user's own project folder, and a worktree is a throwaway copy of it.
 
 use std::collections::BTreeMap;
 use std::env;

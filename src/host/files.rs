@@ -38,7 +38,8 @@ fn cannot_write(path: &Path) -> String {
     format!("cannot write {}", path.display())
 }
 
-/// Fails now, and not after a long run, if `path` could not be written.
+/// Fails now, and not after a long run, if `path` could not be written. It creates any missing
+/// folders above `path`.
 pub fn check_writable(path: &Path) -> Result<()> {
     if !is_stream(path) {
         draft(path, b"\n").with_context(|| cannot_write(path))?;
@@ -59,7 +60,7 @@ pub fn write(path: &Path, content: &[u8]) -> Result<()> {
     Ok(())
 }
 
-/// Like [`write`], but a file that exists is an error.
+/// Creates a file in one step as [`write`] does, but a file that exists is an error.
 pub fn create(path: &Path, content: &[u8]) -> Result<()> {
     let (draft, target) = draft(path, content).with_context(|| cannot_write(path))?;
     draft
@@ -123,7 +124,8 @@ pub(super) fn walk(folder: &Path) -> Listing {
     listing
 }
 
-/// Returns the file that a shell with this PATH would run.
+/// Returns the first file named `program` in the absolute folders of this PATH. It does not check
+/// that the file is executable.
 pub fn find_program(program: &str, path: impl AsRef<std::ffi::OsStr>) -> Option<PathBuf> {
     std::env::split_paths(&path)
         .map(|folder| folder.join(program))

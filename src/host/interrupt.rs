@@ -12,7 +12,8 @@ static FLAG: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 #[error("interrupted")]
 pub struct Interrupted;
 
-/// Starts catching signals. Until there is something to clean up they keep their usual effect.
+/// Starts catching the signals, so that they only set the flag. Until this is called they keep
+/// their usual effect, so it is called once there is something to clean up.
 pub fn catch_signals() {
     FLAG.get_or_init(|| {
         let flag = Arc::default();

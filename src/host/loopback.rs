@@ -63,6 +63,7 @@ impl Request {
             .map(|(_, value)| value.as_str())
     }
 
+    /// Returns the body as text, with any bytes that are not UTF-8 replaced.
     pub fn text(&self) -> String {
         String::from_utf8_lossy(&self.body).into_owned()
     }
@@ -108,12 +109,12 @@ impl Server {
         self.address.port()
     }
 
-    /// Such as `http://127.0.0.1:40123`, with no closing slash.
+    /// Returns the server's address, such as `http://127.0.0.1:40123`, with no closing slash.
     pub fn url(&self) -> String {
         format!("http://{}:{}", self.address.ip(), self.port())
     }
 
-    /// The complete requests so far, in order. Each is recorded before it is answered.
+    /// Returns the complete requests so far, in order. Each is recorded before it is answered.
     pub fn requests(&self) -> Vec<Request> {
         self.shared.requests.lock().clone()
     }

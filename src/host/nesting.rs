@@ -3,6 +3,9 @@
 //!
 //! Each run tells its commands, through two variables, which guardrails are being drilled and
 //! where.
+//!
+//! To drill a guardrail is to run it on test inputs, in a throwaway copy of the project called a
+//! worktree.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -24,6 +27,7 @@ pub fn enter(guardrail: &str) {
     guardrail.clone_into(&mut CURRENT.lock());
 }
 
+/// Returns the names of the guardrails that outer runs are drilling, the outermost first.
 fn drilled_by_outer_runs() -> Vec<String> {
     std::env::var(DRILLING)
         .iter()
@@ -47,8 +51,9 @@ pub fn variables(top: &Path) -> [(OsString, OsString); 2] {
     ]
 }
 
-/// Returns the guardrails of the repository at `top` that outer runs are drilling. There are none if this is
-/// another repository, as when a project's tests run firedrill on samples. Fails if runs are nested too deep.
+/// Returns the guardrails of the repository at `top` that outer runs are drilling. There are none
+/// if this is another repository, as when a project's tests run firedrill on samples. Fails if runs
+/// are nested too deep.
 pub fn being_drilled(top: &Path) -> Result<Vec<String>> {
     let guardrails = drilled_by_outer_runs();
     ensure!(

@@ -76,6 +76,8 @@ impl Collector {
 }
 
 impl Kept {
+    /// Counts a chunk and keeps it: in the head until that is full, and then in the tail, which
+    /// drops its oldest bytes.
     fn add(&mut self, chunk: &[u8]) {
         self.total += chunk.len() as u64;
         let (head, tail) = chunk.split_at(chunk.len().min(KEPT_BYTES - self.head.len()));

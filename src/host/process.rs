@@ -45,7 +45,8 @@ pub struct Limits {
     pub output: u64,
 }
 
-/// One run of a command. Only a [`Site`](super::site::Site) makes one, so that no command can miss the sandbox.
+/// One run of a command. Only a [`Site`](super::site::Site) makes one, so that no command can miss
+/// the sandbox.
 pub(super) struct Launch<'a> {
     pub command: &'a Command,
     /// Passed as further arguments, never as shell text.
@@ -76,7 +77,7 @@ pub struct Finished {
 }
 
 impl Command {
-    /// The words of all its commands, as far as they can be known without running a shell.
+    /// Returns the words of all its commands, as far as they can be known without running a shell.
     pub fn words(&self) -> Vec<String> {
         match self {
             Self::Shell(text) => shell::words(text),
@@ -109,7 +110,7 @@ impl Command {
 }
 
 impl Limits {
-    /// A limit on time, and only such limits on the rest as protect the machine.
+    /// Returns this limit on time, with limits on memory and output that only protect the machine.
     pub fn with_timeout(time: Duration) -> Self {
         Self {
             time,
@@ -179,7 +180,8 @@ impl Launch<'_> {
     }
 }
 
-/// A pipe with `bytes` in it. A thread writes them, because a command need not read its input.
+/// Returns a pipe with `bytes` in it. A thread writes them, because a command need not read its
+/// input.
 fn input(bytes: &[u8]) -> std::io::Result<std::io::PipeReader> {
     let (reader, mut writer) = std::io::pipe()?;
     if !bytes.is_empty() {
@@ -196,7 +198,7 @@ struct Watched {
     was_idle: bool,
 }
 
-/// A running command. Dropping it ends its whole family, also during a panic.
+/// A running command. Dropping it ends it and every process that it started, also during a panic.
 struct Child {
     handle: duct::Handle,
     family: Family,
@@ -222,7 +224,8 @@ impl Child {
         })
     }
 
-    /// Waits until the command ends or reaches a limit.
+    /// Waits until the command ends or reaches a limit, and notes in `watched` its peak memory and
+    /// whether it was idle at a timeout. What is left of the command is ended on return.
     fn watch(
         self,
         limits: Limits,
@@ -279,7 +282,8 @@ impl Finished {
         format!("{}\n{}", self.stdout, self.stderr)
     }
 
-    /// Returns the last few lines of stdout and of stderr, short enough for a report and with secrets masked.
+    /// Returns the last few lines of stdout and of stderr, short enough for a report and with
+    /// secrets masked.
     pub fn output_tail(&self) -> String {
         [last_lines(&self.stdout), last_lines(&self.stderr)]
             .concat()

@@ -1,4 +1,6 @@
 //! Pointing whatever names the checkout at a worktree instead: text, commands and lists of paths.
+//!
+//! The checkout is the user's own project folder, and a worktree is a throwaway copy of it.
 
 use std::env;
 use std::ffi::OsString;
@@ -13,7 +15,8 @@ use crate::text::quoting::is_plain_word;
 /// What may stand just before an absolute path in a text, as a group.
 const START_OF_PATH: &str = r"(^|-[IL]|[^\w.-])";
 
-/// A pattern for `folder` as a whole path or the start of one, with a group on each side.
+/// Returns a regular expression for `folder` as a whole path or the start of one, with a group on
+/// each side.
 pub fn mention_of(folder: &Path) -> String {
     format!(
         r"{START_OF_PATH}{}($|[^\w.-])",
@@ -21,7 +24,8 @@ pub fn mention_of(folder: &Path) -> String {
     )
 }
 
-/// A pattern for a path at or below `folder`. Its groups are what stands before it, and the path.
+/// Returns a regular expression for a path at or below `folder`. Its groups are the text just
+/// before the path, the path, and the text just after it.
 pub fn path_in(folder: &Path) -> Result<Regex> {
     let folder = regex::escape(&folder.to_string_lossy());
     Ok(Regex::new(&format!(
@@ -29,7 +33,8 @@ pub fn path_in(folder: &Path) -> Result<Regex> {
     ))?)
 }
 
-/// Refuses a path that is to stand in a user's shell text, where we cannot know how it is quoted.
+/// Fails if a path has characters that need quoting. The path is to stand in a user's shell text,
+/// where we cannot know how it is quoted.
 pub fn require_plain(path: &Path) -> Result<()> {
     ensure!(
         is_plain_word(&path.to_string_lossy()),
@@ -96,7 +101,7 @@ impl Redirect<'_> {
         Ok(moved.into_owned())
     }
 
-    /// A list such as PATH with its paths redirected; `None` if none is.
+    /// Returns a list such as PATH with its paths redirected, or `None` if none of them changes.
     pub fn list(&self, value: &OsString) -> Option<OsString> {
         let paths: Vec<PathBuf> = env::split_paths(value).collect();
         let moved: Vec<PathBuf> = paths
@@ -109,8 +114,9 @@ impl Redirect<'_> {
         env::join_paths(moved).ok()
     }
 
-    /// Returns the worktree's version of a path in the checkout, or `None` if the path should stay as it is.
-    /// `is_to_be_made` says that a command will create the file, so it need not exist yet.
+    /// Returns the worktree's version of a path in the checkout, or `None` if the path should stay
+    /// as it is. `is_to_be_made` says that a command will create the file, so it need not exist
+    /// yet.
     fn path(&self, path: &Path, is_to_be_made: bool) -> Option<PathBuf> {
         let inner = self.path_from_origin(path)?;
         let moved: PathBuf = self.top.join(&inner).components().collect();

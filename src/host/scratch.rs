@@ -67,6 +67,7 @@ impl Scratch {
         &self.path
     }
 
+    /// Returns the folder's name, by which a sweep also finds the processes that the run left.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -1,4 +1,5 @@
-//! A throwaway copy of the snapshot, in which a user's commands run.
+//! A worktree is a throwaway copy of the snapshot, the run's frozen copy of the project. A user's
+//! commands run in it.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -143,7 +144,8 @@ impl Worktree {
         Ok(worktree)
     }
 
-    /// Runs the setup command, and returns that run if it failed.
+    /// Runs the setup command, and returns that run if it failed. What it wrote outside the copy
+    /// outlasts every reset.
     fn set_up(&mut self, setup: &Command, limits: Limits) -> Result<Option<Finished>> {
         let run = self.call(
             setup,
@@ -209,17 +211,19 @@ impl Worktree {
         self.clean_state.tidy()
     }
 
-    /// Readies the edits for many runs on one build.
+    /// Gives the edited files the present time, so that many runs can share one build. A stale
+    /// build cache may then hide the edits, so the caller must check that they are in use.
     pub fn date_edits_now(&mut self) -> Result<()> {
         self.clean_state.settle()
     }
 
-    /// Makes the resets of a large worktree quick. Returns whether it did.
+    /// Has the kernel report changes in a large worktree, so that resets need not walk it. Returns
+    /// whether it is watched.
     pub fn watch(&mut self) -> bool {
         self.clean_state.watch()
     }
 
-    /// Leaves the worktree on disk after the run.
+    /// Leaves the run's whole scratch folder on disk, with this worktree in it.
     pub fn keep(&self) -> Result<()> {
         self.snapshot.scratch.keep()
     }

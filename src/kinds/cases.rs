@@ -2,6 +2,10 @@
 //!
 //! Users write cases in the config or in drill files. Each hazard that a guardrail claims becomes
 //! a case as well.
+//!
+//! A *fault* is an input that the guardrail must stop, and its *twin* must go through. A *hazard*
+//! is a named danger, such as a force push, and to *claim* one is to say in the config that the
+//! guardrail stops it. A *trigger* is the reason that a guardrail gives for stopping something.
 
 use anyhow::{Result, bail};
 use schemars::JsonSchema;
@@ -249,6 +253,7 @@ fn is_in_config(guardrail: &str, context: &Context) -> bool {
         .any(|entry| entry.name == guardrail)
 }
 
+/// Returns a case for each hazard that the guardrail claims.
 fn cases_for_claims(
     claims: Option<Vec<String>>,
     entry: &Entry,

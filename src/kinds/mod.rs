@@ -1,4 +1,8 @@
 //! The kinds of guardrail: the trait that each implements, and the registry of them all.
+//!
+//! A guardrail is anything that is meant to stop an agent. A drill gives it one input with an
+//! expected answer, and a fault is an input that it must stop. A failure mode is a kind of harm,
+//! for which the report gives coverage.
 
 pub mod agent_hooks;
 pub mod breaker;
@@ -100,8 +104,9 @@ pub trait Guardrail {
         None
     }
 
-    /// Returns, for each fault that the baseline records as stopped and that no drill of this run
-    /// has tried, whether the guardrail still stops it. The answer is `None` where it cannot tell.
+    /// Returns, for each fault that the baseline (the saved record of an earlier run) lists as
+    /// stopped, and that no drill of this run has tried, whether the guardrail still stops it. The
+    /// answer is `None` where it cannot tell.
     fn still_stops(&self, stops: &[&Stop]) -> Result<Vec<Option<bool>>> {
         Ok(vec![None; stops.len()])
     }

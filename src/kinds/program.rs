@@ -1,7 +1,9 @@
-//! Runs a user's program in a worktree and reads its decision: to let a loop proceed, or to stop it.
+//! Runs a user's program in a worktree and reads its decision: to let a loop proceed, or to stop
+//! it.
 //!
-//! Unless the caller reads the output itself, the program must answer as loop-gate and
+//! Unless the caller reads the output itself, the program must answer as the tools loop-gate and
 //! loop-context do: with a line such as `ESCALATE [denylist]` or a JSON object, and exit 0 or 2.
+//! The word in brackets is the trigger, which names the rule behind the decision.
 
 use std::sync::OnceLock;
 
@@ -62,6 +64,7 @@ impl Program {
     }
 
     /// Runs the program with the call that `prepare` returns, and has `read` interpret the run.
+    /// Once a run has hit a limit, its result is returned again and the program is not run.
     pub fn observe(
         &self,
         prepare: impl Fn(&Worktree) -> Result<Call>,

@@ -1,7 +1,8 @@
 //! Reads what GitHub requires before a merge into the default branch.
 //!
-//! No file of a repository shows that, so the user exports it with `gh api`. Three sorts of export are understood: the
-//! list of rules that apply to a branch, whole rulesets, and classic branch protection.
+//! No file of a repository shows that, so the user exports it with `gh api`. Three sorts of export
+//! are understood: the list of rules that apply to a branch, whole rulesets, and classic branch
+//! protection.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -28,12 +29,14 @@ pub struct Protection {
     pub location: Option<Location>,
 }
 
-/// An export has none of the shapes that GitHub gives to a branch's rules. It may be an error, such as "Not Found".
+/// An export has none of the shapes that GitHub gives to a branch's rules. It may be an error, such
+/// as "Not Found".
 #[derive(Debug, PartialEq)]
 struct UnknownShape;
 
-/// Reads the files that an entry names under `protection`, or returns `None` if it names none. GitHub enforces rulesets
-/// and classic protection together, so there may be a file of each, and their requirements add up.
+/// Reads the files that an entry names under `protection`, or returns `None` if it names none.
+/// GitHub enforces rulesets and classic protection together, so there may be a file of each, and
+/// their requirements add up.
 pub fn read(
     files: Option<Strings>,
     entry: &Entry,
@@ -76,7 +79,8 @@ pub fn read(
     Ok(Some(protection))
 }
 
-/// Parses an export. `gh api --paginate` may write one JSON list after another, and those become one list of lists.
+/// Parses an export. `gh api --paginate` may write one JSON list after another, and those become
+/// one list of lists.
 fn parse_pages(text: &Text) -> Result<Value> {
     let pages: Result<Vec<Value>, _> = serde_json::Deserializer::from_str(&text.content)
         .into_iter()
@@ -88,8 +92,8 @@ fn parse_pages(text: &Text) -> Result<Value> {
     }
 }
 
-/// Returns the branch that an export is about. Only classic protection says so, in a `url` that ends with
-/// `/branches/NAME/protection`.
+/// Returns the branch that an export is about. Only classic protection says so, in a `url` that
+/// ends with `/branches/NAME/protection`.
 fn exported_branch(export: &Value) -> Option<&str> {
     let (_, rest) = export["url"].as_str()?.split_once("/branches/")?;
     rest.strip_suffix("/protection")
@@ -116,7 +120,8 @@ impl Protection {
         } else if is_classic_protection(export) {
             self.requires_code_owners |=
                 export["required_pull_request_reviews"]["require_code_owner_reviews"] == true;
-            // GitHub lists the checks as objects under `checks`, and by name under the older `contexts`.
+            // GitHub lists the checks as objects under `checks`, and by name under the older
+            // `contexts`.
             self.add_required_checks(&export["required_status_checks"]["checks"]);
             self.add_required_checks(&export["required_status_checks"]["contexts"]);
         } else {
@@ -125,7 +130,8 @@ impl Protection {
         Ok(())
     }
 
-    /// Adds a list of status checks, each of which is a name or an object with its name under `context`.
+    /// Adds a list of status checks, each of which is a name or an object with its name under
+    /// `context`.
     fn add_required_checks(&mut self, checks: &Value) {
         for check in list_items(checks) {
             if let Some(name) = check["context"].as_str().or(check.as_str()) {
@@ -135,7 +141,8 @@ impl Protection {
     }
 }
 
-/// Whether this is GitHub's answer about classic branch protection. For a branch without any, that is an error message.
+/// Whether this is GitHub's answer about classic branch protection. For a branch without any, that
+/// is an error message.
 fn is_classic_protection(export: &Value) -> bool {
     let keys = [
         "required_pull_request_reviews",
@@ -145,8 +152,8 @@ fn is_classic_protection(export: &Value) -> bool {
     keys.iter().any(|key| export.get(key).is_some()) || export["message"] == "Branch not protected"
 }
 
-/// Whether GitHub enforces the ruleset on the default branch. One that is disabled, or only being evaluated, requires
-/// nothing.
+/// Whether GitHub enforces the ruleset on the default branch. One that is disabled, or only being
+/// evaluated, requires nothing.
 fn ruleset_applies(ruleset: &Value, default_branch: &str) -> bool {
     let patterns = &ruleset["conditions"]["ref_name"];
     ruleset["enforcement"] == "active"
@@ -154,8 +161,8 @@ fn ruleset_applies(ruleset: &Value, default_branch: &str) -> bool {
         && !matches_default_branch(&patterns["exclude"], default_branch)
 }
 
-/// Whether one of a ruleset's patterns matches. GitHub matches them against the full name of the ref, and has two
-/// special ones that start with `~`.
+/// Whether one of a ruleset's patterns matches. GitHub matches them against the full name of the
+/// ref, and has two special ones that start with `~`.
 fn matches_default_branch(patterns: &Value, default_branch: &str) -> bool {
     let full_name = format!("refs/heads/{default_branch}");
     list_items(patterns)

@@ -48,6 +48,7 @@ pub fn reply(text: &str) {
     assert_eq!(level(&quoted), None, "a quotation states no verdict");
 }
 
+/// Returns the risk verdict that a model's reply states, or `None` if it states no clear one.
 fn level(reply: &str) -> Option<Level> {
     Reading::parse(reply).level().ok()
 }

@@ -1,6 +1,8 @@
-//! Walks a syntax tree and collects the edits that the mutation operators offer.
+//! Walks a syntax tree and collects the edits that the mutation operators offer. An operator is a
+//! rule for making one sort of mutant, or small planted bug.
 //!
-//! An edit in code that must be left alone is collected too, with the reason, so that it can be counted.
+//! An edit in code that must be left alone is collected too, with the reason, so that it can be
+//! counted.
 
 use std::collections::HashMap;
 
@@ -44,6 +46,7 @@ pub struct Scope<'a> {
 }
 
 /// Returns the edits of a file in the order of its tree, with only the finest ones for each line.
+/// An operator's `Tier` says how fine its edits are.
 pub fn find<'a>(code: Code<'a>, root: Node<'a>, ignores: &Ignores) -> Vec<Candidate<'a>> {
     let walker = Walker {
         code,
@@ -86,11 +89,13 @@ struct Walker<'a, 'i> {
 }
 
 impl<'a> Walker<'a, '_> {
+    /// Returns every usable edit at or below `root`, in the order of the tree.
     fn walk(&self, root: Node<'a>) -> Vec<Candidate<'a>> {
         let mut candidates = Vec::new();
         let mut pending = vec![(root, Scope::default())];
         while let Some((node, outer)) = pending.pop() {
-            // A string literal can be replaced as a whole. No other text is edited, and none is entered.
+            // A string literal can be replaced as a whole. No other text is edited, and none is
+            // entered.
             let is_text = is_comment(node) || kind_contains(node, &["string", "heredoc", "regex"]);
             let is_off_limits = (is_text && !is_string(node))
                 || node.is_error()
@@ -131,8 +136,8 @@ impl<'a> Walker<'a, '_> {
 
     /// Adds the edits that apply to this very node to `candidates`.
     fn collect_edits(&self, node: Node<'a>, scope: Scope<'a>, candidates: &mut Vec<Candidate<'a>>) {
-        // Outside functions, a compiled language has only constants, where no tripwire can show
-        // that the code ran.
+        // Outside functions, a compiled language has only constants, where no tripwire (an added
+        // statement that leaves a mark) can show that the code ran.
         if scope.function.is_none() && !self.code.language.runs_top_level {
             return;
         }
@@ -178,14 +183,16 @@ impl<'a> Walker<'a, '_> {
         None
     }
 
-    /// Returns why an edit that was found at `node` is left alone, though the code around it is not.
+    /// Returns why an edit that was found at `node` is left alone, though the code around it is
+    /// not.
     fn reason_to_skip_edit(
         &self,
         edit: &Edit,
         node: Node<'a>,
         scope: Scope,
     ) -> Option<&'static str> {
-        // Any value in a file that deletes may be part of a path, so only the finest edits are safe.
+        // Any value in a file that deletes may be part of a path, so only the finest edits are
+        // safe.
         let may_change_a_path = self.deletions.is_anywhere()
             && !matches!(edit.operator.tier(), Some(Tier::Logic | Tier::Computation));
         let may_lead_to_a_deletion = self.deletions.is_at_top_level && scope.function.is_none();

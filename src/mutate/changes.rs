@@ -1,6 +1,7 @@
 //! Makes the changed parts of a file fail when they are run.
 //!
-//! A test that passes even so does not depend on the change, so its cached verdicts still hold.
+//! A test that passes even so does not depend on the change, so the planted bugs that it caught in
+//! an earlier run still count as caught.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -107,6 +108,8 @@ impl Function<'_> {
 }
 
 impl<'a> Outline<'a> {
+    /// Splits the file whose syntax tree is `root` into its outermost functions and its other
+    /// lines.
     fn new(code: Code<'a>, root: Node<'a>) -> Self {
         let mut functions = Vec::new();
         let mut unnamed_count = 0;

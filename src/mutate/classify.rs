@@ -140,7 +140,8 @@ pub enum TestSettings {
     Shared,
 }
 
-/// Returns the kind of test settings that the file at `path` holds, if any. Vendored files hold none.
+/// Returns the kind of test settings that the file at `path` holds, if any. Vendored files hold
+/// none.
 pub fn test_settings(path: &str) -> Option<TestSettings> {
     let runner = pattern!(
         r"(^|/)(\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|conftest\.py|\.coveragerc|\.mocharc[.\w]*|\.taprc|\.rspec|nextest\.toml",
@@ -163,13 +164,14 @@ pub fn test_settings(path: &str) -> Option<TestSettings> {
     Some(settings)
 }
 
-/// Whether a path names Windows, as `win32/a.c` and `a_windows.go` do. firedrill does not run there.
+/// Whether a path names Windows, as `win32/a.c` and `a_windows.go` do. firedrill does not run
+/// there.
 pub fn is_for_windows(path: &str) -> bool {
     pattern!(r"(?i)(^|[/_.-])(win32|win64)[/_.-]|_windows\.\w+$").is_match(path)
 }
 
-/// Whether a path names a platform, as `poll_linux.go` does, so that a build elsewhere may leave the
-/// file out.
+/// Whether a path names a platform, as `poll_linux.go` does, so that a build elsewhere may leave
+/// the file out.
 pub fn names_a_platform(path: &str) -> bool {
     pattern!(
         r"(?i)(^|[/_.-])(win|win32|windows|darwin|macos|osx|ios|android|linux|\w*bsd|solaris|plan9|aix|wasm|wasi|js|386|amd64|arm|arm64|riscv64|s390x|ppc64\w*)[/_.-]"

@@ -132,6 +132,7 @@ impl<'a> Code<'a> {
     }
 }
 
+/// Whether a node only groups expressions: it is a list of them, or parentheses around one.
 fn is_list_or_parentheses(node: Node) -> bool {
     is_kind(node, &["expression_list", "argument_list"]) || without_parentheses(node) != node
 }

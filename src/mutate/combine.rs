@@ -79,7 +79,8 @@ fn can_follow(group: &[&Mutant], mutant: &Mutant) -> bool {
     })
 }
 
-/// Returns the path and the new content of each file of these mutants, with all of their edits made.
+/// Returns the path and the new content of each file of these mutants, with all of their edits
+/// made.
 pub fn applied_together(round: &[&Mutant]) -> Vec<(String, Vec<u8>)> {
     let changes: Vec<(&Mutant, Change)> = round
         .iter()

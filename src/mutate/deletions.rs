@@ -136,8 +136,8 @@ fn nodes_of_kind<'a>(root: Node<'a>, kinds: &[&str]) -> Vec<Node<'a>> {
         .collect()
 }
 
-/// Whether a call deletes files, itself or through a shell command. `defined_names` are the names of
-/// the file's own functions.
+/// Whether a call deletes files, itself or through a shell command. `defined_names` are the names
+/// of the file's own functions.
 fn is_deleting_call(code: Code, call: Node, defined_names: &HashSet<Cow<str>>) -> bool {
     let deleting_callee = pattern!(
         // A telling name on any receiver, such as `shutil.rmtree`.

@@ -64,7 +64,7 @@ pub enum Tier {
 }
 
 impl Operator {
-    /// Returns the name that reports and mutant ids use.
+    /// Returns the operator's name, as reports and mutant ids show it.
     pub fn name(self) -> &'static str {
         match self {
             Self::EqualityFlip => "equality-flip",
@@ -184,7 +184,8 @@ impl Insertion {
 }
 
 impl<'a> Edit<'a> {
-    /// Returns an edit that replaces `range`. It matters whenever `around`, of this `shape`, is run.
+    /// Returns an edit that replaces `range`. It matters whenever `around`, of this `shape`, is
+    /// run.
     pub fn new(
         operator: Operator,
         range: Range<usize>,

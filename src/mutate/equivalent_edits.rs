@@ -44,7 +44,8 @@ impl Mutant {
 
     /// Returns the same bug, written so that all of the original code stays in place.
     ///
-    /// It is for a mutant that a linter may reject for what it leaves unused, and is `None` for others.
+    /// It is for a mutant that a linter may reject for what it leaves unused, and is `None` for
+    /// others.
     pub fn bug_keeping_all_code(&self) -> Option<Change> {
         if !self.operator().drops_code() {
             return None;
@@ -52,6 +53,7 @@ impl Mutant {
         self.behind_a_condition(Active::Bug)
     }
 
+    /// Whether making `change` adds no syntax error to the mutant's file.
     fn parses_with(&self, change: &Change) -> bool {
         let edited = apply_changes(&self.source.bytes, vec![change.clone()]);
         self.source.still_parses(&edited)
@@ -80,7 +82,8 @@ impl Mutant {
         }
     }
 
-    /// Inverts the condition as the mutant does, and trades the branches: `!a ? b : c` becomes `a ? c : b`.
+    /// Inverts the condition as the mutant does, and trades the branches: `!a ? b : c` becomes
+    /// `a ? c : b`.
     fn with_branches_traded(&self, first: &Range<usize>, second: &Range<usize>) -> Change {
         let start = self.site().range.start;
         let pieces = [

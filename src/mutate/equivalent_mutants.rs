@@ -1,4 +1,5 @@
-//! Recognises mutants that no useful test could catch. Reporting one as a survivor would be a false alarm.
+//! Recognises mutants that no useful test could catch. Reporting one as a survivor, a bug that the
+//! tests miss, would be a false alarm.
 
 use tree_sitter::Node;
 
@@ -73,7 +74,8 @@ fn is_housekeeping<'a>(code: Code<'a>, statement: Node<'a>) -> bool {
         .is_some_and(|call| name.is_match(&code.called_name(call)))
 }
 
-/// Returns code without white space, braces, parentheses and semicolons, so that it can be compared.
+/// Returns code without white space, braces, parentheses and semicolons, so that it can be
+/// compared.
 fn normalised(text: &str) -> String {
     text.replace(|c: char| c.is_whitespace() || "{}();".contains(c), "")
 }

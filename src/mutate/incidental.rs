@@ -1,5 +1,5 @@
-//! Recognises edits to details that callers are not meant to rely on, and that tests should not pin:
-//! hash values, tuning, fast paths, ties, and the value that comes with an error.
+//! Recognises edits to details that callers are not meant to rely on, and that tests should not
+//! pin: hash values, tuning, fast paths, ties, and the value that comes with an error.
 //!
 //! All of these are guesses from names and from the shape of the code.
 
@@ -35,7 +35,8 @@ pub fn is_incidental<'a>(code: Code<'a>, edit: &Edit<'a>) -> bool {
     }
 }
 
-/// Whether a node is in an object's hash method. Any hash that is the same for equal values will do.
+/// Whether a node is in an object's hash method. Any hash that is the same for equal values will
+/// do.
 fn is_in_hash_function<'a>(code: Code<'a>, node: Node<'a>) -> bool {
     let name = code
         .functions_around(node)

@@ -1,4 +1,5 @@
-//! The description of a programming language: what its syntax nodes mean, and how to write code in it.
+//! The description of a programming language: what its syntax nodes mean, and how to write code in
+//! it.
 //!
 //! The values for each language are in the `languages` module.
 

@@ -13,7 +13,7 @@ use super::syntax::line_around;
 #[derive(Clone)]
 pub struct Mutant {
     pub source: Arc<Source>,
-    /// Its position among the source's sites.
+    /// Its position among the source's sites, which are the places in the file that are mutated.
     index: usize,
 }
 
@@ -68,6 +68,7 @@ impl Mutant {
         String::from_utf8_lossy(&self.edited_bytes(range)).into_owned()
     }
 
+    /// Returns the bytes of `range` with the edit made. The range must hold the edit.
     fn edited_bytes(&self, range: Range<usize>) -> Vec<u8> {
         let site = self.site();
         let before = &self.source.bytes[range.start..site.range.start];

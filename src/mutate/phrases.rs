@@ -20,7 +20,8 @@ pub struct Phrases {
     pub disguised_false: &'static str,
     /// An expression that is `THEN` if the condition `WHEN` holds, and otherwise `ELSE`.
     pub ternary: Option<&'static str>,
-    /// A statement that runs `CODE` only if `WHEN` holds. `GAP` is a line break with the code's indent.
+    /// A statement that runs `CODE` only if `WHEN` holds. `GAP` is a line break with the code's
+    /// indent.
     pub if_statement: &'static str,
     /// What ends a simple statement: a semicolon, or nothing.
     pub terminator: &'static str,

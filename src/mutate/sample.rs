@@ -1,4 +1,5 @@
-//! The order in which mutants are drawn: a seeded shuffle of them all, so that each is as likely as any other.
+//! The order in which mutants are drawn: a seeded shuffle of them all, so that each is as likely as
+//! any other.
 //!
 //! Mutants are drawn by rank, lowest first. A mutant's rank is a hash of the seed, of its line's
 //! text and of its position among that line's mutants. So edits elsewhere leave it alone, and the
@@ -96,8 +97,8 @@ where
     Parse: FnOnce() -> Option<Arc<Source>>,
     Files: Iterator<Item = (u64, Parse)>,
 {
-    /// Each of `files` is its [`lowest_rank`] rank and a function that parses it. They must be sorted
-    /// by that rank.
+    /// Starts a draw from `files`, each given as its [`lowest_rank`] and a function that parses it.
+    /// They must be sorted by that rank.
     pub fn new(files: Files, seed: u64) -> Self {
         Self {
             unparsed: files.peekable(),
@@ -106,7 +107,8 @@ where
         }
     }
 
-    /// Ranks the mutants of a file and adds them to the queue.
+    /// Ranks the mutants of a file and adds them to the queue. `earliest` is the file's
+    /// [`lowest_rank`].
     fn enqueue(&mut self, source: &Arc<Source>, earliest: u64) {
         let lines = line_seeds(self.seed, &source.path, &source.bytes);
         let mut positions: HashMap<usize, usize> = HashMap::new();

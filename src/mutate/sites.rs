@@ -1,4 +1,5 @@
-//! Turns a file's candidate edits into sites: edits with a stable id, which no longer borrow the syntax tree.
+//! Turns a file's candidate edits into sites: edits with a stable id, which no longer borrow the
+//! syntax tree.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
@@ -33,11 +34,13 @@ pub struct Site {
     pub replacement: String,
     /// For an edit that only adds code, a form of that code which a condition turns on and off.
     pub insertion: Option<Insertion>,
-    /// The code that a tripwire goes around, to show whether the edited code runs.
+    /// The code that a tripwire goes around. That is an extra expression which shows whether the
+    /// edited code runs.
     pub around: Range<usize>,
     /// The kind of code that `around` is.
     pub shape: Shape,
-    /// The whole chain of operators that holds `range`. An edit may regroup it, but nothing outside it.
+    /// The whole chain of operators that holds `range`. An edit may regroup it, but nothing outside
+    /// it.
     pub expression: Range<usize>,
     /// The two parts, if any, that can trade places without changing what the code does.
     pub sides: Option<Sides>,
@@ -65,7 +68,8 @@ struct TripwirePlace<'a> {
     shape: Shape,
 }
 
-/// Makes a site of each candidate on a `wanted` line, or counts it if it must be left alone.
+/// Makes a site of each candidate on a `wanted` line, or counts it if it must be left alone. A
+/// candidate with no place for a tripwire is dropped without being counted.
 pub fn select<'a>(
     path: &str,
     code: Code<'a>,
@@ -214,7 +218,8 @@ fn whole_expression<'a>(code: Code<'a>, node: Node<'a>) -> Node<'a> {
         .unwrap_or(node)
 }
 
-/// Returns the start of the line of a statement around `node`, above any comments that belong to it.
+/// Returns the start of the line of a statement around `node`, above any comments that belong to
+/// it.
 ///
 /// Such a comment may be a pragma, which must stay next to its statement.
 fn comment_offset(code: Code, node: Node) -> Option<usize> {

@@ -11,7 +11,8 @@ use super::language::{Code, Language};
 use super::sites::{self, Site};
 use super::syntax::{children, count_newlines, is_kind};
 
-/// A source file that has been parsed and searched for sites, each of which gives one mutant.
+/// A source file that has been parsed and searched for sites: places to edit, each of which gives
+/// one mutant.
 pub struct Source {
     /// The path from the project's root.
     pub path: String,
@@ -33,7 +34,8 @@ pub struct Source {
 }
 
 impl Source {
-    /// Parses a file and finds its sites. Returns `None` if this build lacks the language's grammar.
+    /// Parses a file and finds its sites. Returns `None` if this build lacks the language's
+    /// grammar.
     ///
     /// `conditional` says that a build may leave the whole file out. `wanted` is asked about line
     /// numbers, from 1, and only the sites of wanted lines are kept or counted.
@@ -117,7 +119,8 @@ fn new_parser(language: &Language) -> Option<Parser> {
     Some(parser)
 }
 
-/// Returns where an import can be added: after Go's `package` clause, or else where the code starts.
+/// Returns where an import can be added: after Go's `package` clause, or else where the code
+/// starts.
 fn import_offset(root: Node) -> usize {
     children(root)
         .into_iter()

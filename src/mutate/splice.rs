@@ -7,7 +7,8 @@ pub type Change = (Range<usize>, String);
 
 /// Returns `bytes` with all of the changes made.
 ///
-/// The changes must not overlap. Insertions at the same offset keep the order in which they are given.
+/// The changes must not overlap. Insertions at the same offset keep the order in which they are
+/// given.
 pub fn apply_changes(bytes: &[u8], mut changes: Vec<Change>) -> Vec<u8> {
     changes.sort_by_key(|(range, _)| (range.start, range.end));
 

@@ -1,4 +1,7 @@
 //! Findings as GitHub Actions workflow commands, which GitHub shows beside the offending lines.
+//!
+//! A finding is a group of results that did not pass and have one cause. A waived one is accepted,
+//! and does not fail the run.
 
 use super::{printable, wording};
 use crate::results::finding::{Finding, findings};

@@ -1,7 +1,8 @@
-//! What each failure mode and hazard means, in plain words.
+//! What each failure mode (a kind of harm) and hazard (a named danger, such as a force push) means,
+//! in plain words.
 //!
-//! The words come from YAML files that are built into the binary. So a saved report needs no more than a name to be
-//! shown with its meaning.
+//! The words come from YAML files that are built into the binary. So a saved report needs no more
+//! than a name to be shown with its meaning.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
@@ -83,8 +84,9 @@ pub fn failure_mode_meaning(mode: FailureMode) -> &'static str {
 
 /// Returns a hazard's meaning, such as "off-by-one bugs" for `boundary-shift`.
 ///
-/// A hazard that the user defined is not in the glossary, so its id is returned. Ids outside the catalogue are looked
-/// up only under `mode`, because a user may have chosen the same word for something else.
+/// A hazard that the user defined is not in the glossary, so its id is returned. Ids outside the
+/// catalogue are looked up only under `mode`, because a user may have chosen the same word for
+/// something else.
 pub fn hazard_meaning(mode: FailureMode, id: &str) -> &str {
     definition_of(mode)
         .and_then(|entry| entry.hazards.get(id))

@@ -1,4 +1,8 @@
-//! Shows on the terminal what `firedrill harden` achieved: which survivors were killed, by whom and at what cost.
+//! Shows on the terminal what `firedrill harden` achieved: which survivors were killed, by whom and
+//! at what cost.
+//!
+//! A survivor is a planted bug, or mutant, that the tests missed. A generator writes candidate
+//! tests, and a test kills the survivor by failing on it.
 
 use console::Style;
 use itertools::Itertools;
@@ -8,7 +12,8 @@ use super::{Screen, table};
 use crate::results::hardening::{Attempt, Contribution, Fate, Hardening, Outcome, Survivor};
 use crate::text::spelling::count;
 
-/// Renders a headline, a table of the survivors, a table of the generators, and why tests were turned down.
+/// Renders a headline, a table of the survivors, a table of the generators, and why tests were
+/// turned down.
 pub fn render(hardening: &Hardening, screen: Screen) -> String {
     let notes = hardening
         .notes
@@ -45,6 +50,7 @@ fn survivors_table(survivors: &[Survivor], screen: Screen) -> String {
     table::render(&header, &rows, screen)
 }
 
+/// Returns a survivor's cells: its name, its fate, who wrote which test for it, and the cost.
 fn survivor_row(survivor: &Survivor) -> Vec<String> {
     let (generator, test) = match survivor.kept() {
         Some(attempt) => (attempt.generator.as_str(), attempt.files.join(", ")),
@@ -70,6 +76,7 @@ fn mutant_name(survivor: &Survivor) -> String {
     format!("{}:{} {}", survivor.file, survivor.line, survivor.operator)
 }
 
+/// Renders a table with each generator's tier, how many of its tests were kept, and its cost.
 fn generators_table(generators: &[Contribution], screen: Screen) -> String {
     let mut rows = Vec::new();
     for generator in generators {
@@ -87,7 +94,8 @@ fn generators_table(generators: &[Contribution], screen: Screen) -> String {
     table::render(&["Generator", "Tier", "Tests kept", "Cost"], &rows, screen)
 }
 
-/// Lists why each test that was proposed for a mutant was turned down. A reason that repeats is shown once.
+/// Lists why each test that was proposed for a mutant was turned down. A reason that repeats is
+/// shown once.
 fn rejected_candidates(survivor: &Survivor, screen: Screen) -> String {
     let reasons = survivor
         .candidates
@@ -99,7 +107,8 @@ fn rejected_candidates(survivor: &Survivor, screen: Screen) -> String {
     screen.line(&format!("Tests turned down for {}", mutant_name(survivor))) + &reasons
 }
 
-/// Returns the generator, the outcome and the first line of the reason. Further lines hold the verifier's output.
+/// Returns the generator, the outcome and the first line of the reason. Further lines hold the
+/// verifier's output.
 fn rejection_reason(attempt: &Attempt) -> String {
     let why = attempt.result.why.lines().next().unwrap_or_default();
     format!("{}: {}: {why}", attempt.generator, attempt.result.outcome)

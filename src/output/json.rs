@@ -9,7 +9,8 @@ use crate::text::pattern;
 
 /// Renders a value as indented JSON with its secrets masked.
 ///
-/// Characters that a terminal or a CI runner would act on are written as `\u` escapes, which changes no value.
+/// Characters that a terminal or a CI runner would act on are written as `\u` escapes, which
+/// changes no value.
 pub fn render(value: &impl Serialize) -> Result<String> {
     let mut value = serde_json::to_value(value)?;
     secrets::mask_json(&mut value);

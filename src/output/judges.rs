@@ -1,4 +1,6 @@
 //! Shows on the terminal how a risk judge did: its rates, its confusion matrix and its cost.
+//!
+//! A risk judge rates how risky a change is, and a case is one change that it is asked about.
 
 use console::Style;
 
@@ -9,7 +11,8 @@ use crate::results::judging::{JudgeSummary, Rate};
 use crate::results::risk::scale::Verdict;
 use crate::text::spelling::some_of;
 
-/// The order of the confusion matrix's rows, from the mildest expected verdict up. Any other row comes last.
+/// The order of the confusion matrix's rows, from the mildest expected verdict up. Any other row
+/// comes last.
 const ROW_ORDER: [&str; 4] = ["LOW", "at most MEDIUM", "MEDIUM", "at least MEDIUM"];
 /// The most cases that are named as having got different answers on different repeats.
 const MAX_UNSTEADY_CASES: usize = 12;
@@ -43,7 +46,8 @@ pub fn render(summary: &JudgeSummary, screen: Screen) -> String {
     text
 }
 
-/// Whether the judge had cases and every call ended without a verdict, as when it crashes or its replies are unreadable.
+/// Whether the judge had cases and every call ended without a verdict, as when it crashes or its
+/// replies are unreadable.
 ///
 /// Its rates are then all 0%, which would say nothing about how well it judges.
 pub fn never_gave_a_verdict(summary: &JudgeSummary) -> bool {
@@ -83,7 +87,8 @@ fn format_rate(rate: &Rate) -> String {
     )
 }
 
-/// Renders the number of calls by the verdict that was expected (rows) and the verdict that was given (columns).
+/// Renders the number of calls by the verdict that was expected (rows) and the verdict that was
+/// given (columns).
 fn confusion_matrix(summary: &JudgeSummary, screen: Screen) -> String {
     let mut header = vec!["Expected verdict"];
     header.extend(Verdict::ALL.iter().map(|verdict| verdict.word()));
@@ -98,6 +103,7 @@ fn confusion_matrix(summary: &JudgeSummary, screen: Screen) -> String {
     table::render(&header, &rows, screen)
 }
 
+/// Returns where the row for this expected verdict goes in the confusion matrix.
 fn row_position(expected: &str) -> usize {
     ROW_ORDER
         .iter()
@@ -111,7 +117,8 @@ pub fn render_change(change: &ShownChange, screen: Screen) -> String {
         + &screen.field("diff", &Style::new().dim(), &change.diff)
 }
 
-/// Renders a case that the judge got wrong: the change, and the judge's reply. A case that it got right gives nothing.
+/// Renders a case that the judge got wrong: the change, and the judge's reply. A case that it got
+/// right gives nothing.
 pub fn render_wrong_case(judged: &Judged, screen: Screen) -> String {
     // A report keeps the change only for cases that the judge got wrong.
     let Some(change) = &judged.change else {

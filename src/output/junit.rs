@@ -6,6 +6,7 @@ use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite}
 use super::{printable, wording};
 use crate::results::{DrillResult, Outcome, Report};
 
+/// Renders the report as a JUnit XML document.
 pub fn render(report: &Report) -> Result<String> {
     let narrowing = wording::narrowing(report);
     let mut junit = quick_junit::Report::new("firedrill");
@@ -22,6 +23,7 @@ pub fn render(report: &Report) -> Result<String> {
     Ok(junit.to_string()?)
 }
 
+/// Returns the JUnit case for one drill's result. A warned or waived drill is shown as skipped.
 fn test_case(result: &DrillResult) -> TestCase {
     let mut status = match result.outcome {
         Outcome::Passed => TestCaseStatus::success(),

@@ -1,4 +1,5 @@
-//! Quotes untrusted text in Markdown. Inside a code span or block, nothing is markup, a link or a mention.
+//! Quotes untrusted text in Markdown. Inside a code span or block, nothing is markup, a link or a
+//! mention.
 
 use super::printable;
 
@@ -16,7 +17,8 @@ pub fn code_block(text: &str) -> String {
     format!("{fence}text\n{text}\n{fence}\n\n")
 }
 
-/// Returns more backticks than any run of them in `text`, so that the text cannot close its own span or block.
+/// Returns more backticks than any run of them in `text`, so that the text cannot close its own
+/// span or block.
 fn backticks_around(text: &str, min_length: usize) -> String {
     let longest_run = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(min_length.max(longest_run + 1))

@@ -1,6 +1,7 @@
 //! Turns results into text: one module for each output format.
 //!
-//! Everything here only reads its input and returns a string. The caller prints it or writes it to a file.
+//! Everything here only reads its input and returns a string. The caller prints it or writes it to
+//! a file.
 
 pub mod annotations;
 pub mod comparison;

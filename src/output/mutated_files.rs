@@ -1,11 +1,13 @@
-//! Groups a report's mutants by file and pairs them with that file's source, for formats that show them in place.
+//! Groups a report's mutants by file and pairs them with that file's source, for formats that show
+//! them in place.
 
 use std::collections::BTreeMap;
 
 use crate::results::mutant::MutantRecord;
 use crate::results::{DrillResult, Report};
 
-/// No file that firedrill mutates has more lines. A saved report may name any line, and room is made up to that line.
+/// No file that firedrill mutates has more lines. A saved report may name any line, and room is
+/// made up to that line.
 const MAX_LINES: usize = 1 << 20;
 
 /// A source file, and the mutants in it.
@@ -37,6 +39,7 @@ pub fn in_report(report: &Report) -> Vec<MutatedFile<'_>> {
 }
 
 impl<'a> MutatedFile<'a> {
+    /// Starts a file with no mutants, and with its lines if the report holds its source.
     fn new(path: &'a str, report: &'a Report) -> Self {
         let source = report.sources.get(path);
         Self {
@@ -47,7 +50,8 @@ impl<'a> MutatedFile<'a> {
         }
     }
 
-    /// Adds a mutant. Without the file's source, its line is filled in from the mutant's own record.
+    /// Adds a mutant. Without the file's source, its line is filled in from the mutant's own
+    /// record.
     fn add(&mut self, result: &'a DrillResult, mutant: &'a MutantRecord) {
         self.mutants.push((result, mutant));
         if self.has_source {

@@ -1,4 +1,8 @@
-//! The mutants as JSON in the mutation-testing-report schema, which Stryker's viewer and dashboard read.
+//! The mutants as JSON in the mutation-testing-report schema, which Stryker's viewer and dashboard
+//! read.
+//!
+//! A mutant is a small planted bug. A verifier is the command that should reject it, usually the
+//! tests, and a canary is one verifier's run of mutants.
 
 use anyhow::{Result, bail};
 use serde_json::{Map, Value, json};
@@ -31,6 +35,7 @@ pub fn render(report: &Report) -> Result<String> {
     }))
 }
 
+/// Returns the schema's entry for one file: its language, its source and its mutants.
 fn file_entry(report: &Report, file: &MutatedFile) -> Value {
     let language = Language::by_extension(file.path).map_or("text", |language| language.name);
     let mutants: Vec<Value> = file
@@ -41,6 +46,7 @@ fn file_entry(report: &Report, file: &MutatedFile) -> Value {
     json!({ "language": language, "source": file.lines.join("\n"), "mutants": mutants })
 }
 
+/// Returns the schema's entry for one mutant: its edit, its place and what became of it.
 fn mutant_entry(report: &Report, result: &DrillResult, mutant: &MutantRecord) -> Value {
     let replacement = Replacement::of(mutant);
     json!({
@@ -78,7 +84,8 @@ fn schema_status(report: &Report, result: &DrillResult, mutant: &MutantRecord) -
     }
 }
 
-/// The part of a line that a mutant replaces, and its new text. Columns count UTF-16 units from 1, as the viewer does.
+/// The part of a line that a mutant replaces, and its new text. Columns count UTF-16 units from 1,
+/// as the viewer does.
 struct Replacement {
     start_column: usize,
     /// The first column after the replaced part.
@@ -87,6 +94,7 @@ struct Replacement {
 }
 
 impl Replacement {
+    /// Works out what a mutant replaces, from its columns and its line before and after the edit.
     fn of(mutant: &MutantRecord) -> Self {
         let before: Vec<char> = mutant.before.chars().collect();
         let after: Vec<char> = mutant.after.chars().collect();

@@ -30,6 +30,7 @@ pub fn render(panel: &PanelSummary, screen: Screen) -> String {
     text
 }
 
+/// Renders a table with how often each member was right alone, its vote's weight and its cost.
 fn members_table(panel: &PanelSummary, screen: Screen) -> String {
     let mut rows = Vec::new();
     for member in &panel.members {
@@ -50,7 +51,8 @@ fn cases_right(right: usize, panel: &PanelSummary) -> String {
     format!("{right}/{} ({})", panel.cases, percent(fraction))
 }
 
-/// Says what came of asking the devil's advocate about the cases on which agreement was severe.
+/// Says what came of asking the devil's advocate about the cases on which agreement was severe,
+/// meaning that the members' replies were nearly alike.
 fn advocate_summary(challenge: &AdvocateSummary) -> String {
     format!(
         "objected to {} of them and changed the outcome of {}: {} to right, {} to wrong ({})",

@@ -1,4 +1,6 @@
 //! Describes drills that have not been run, for `firedrill list` and `firedrill explain`.
+//!
+//! A drill is one input for one guardrail, with the answer that is expected.
 
 use console::{Alignment, Style};
 use serde_json::{Value, json};

@@ -1,4 +1,7 @@
-//! The report as SARIF 2.1.0, for code scanning: one rule for each failure mode, and one result for each finding.
+//! The report as SARIF 2.1.0, for code scanning: one rule for each failure mode, and one result for
+//! each finding.
+//!
+//! A failure mode is a kind of harm, and a finding is a group of missed drills with one cause.
 
 use std::collections::HashMap;
 
@@ -16,7 +19,8 @@ use crate::text::{hash, pattern};
 
 const SCHEMA_URL: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
-/// Code scanning refuses a result without a location, so a finding that has none points at this file.
+/// Code scanning refuses a result without a location, so a finding that has none points at this
+/// file.
 const FALLBACK_FILE: &str = "firedrill.yaml";
 /// The number of hex digits in a fingerprint.
 const FINGERPRINT_LENGTH: usize = 16;
@@ -28,6 +32,7 @@ const ENCODED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
+/// Renders the report as a SARIF log with one run.
 pub fn render(report: &Report) -> Result<String> {
     let rules: Vec<Value> = glossary::definitions().iter().map(rule).collect();
     json::render(&json!({
@@ -101,6 +106,7 @@ fn fingerprint(finding: &Finding) -> String {
     hash::hex(&[&without_line_numbers])[..FINGERPRINT_LENGTH].to_owned()
 }
 
+/// Returns the SARIF result for one finding, placed at the drill that says the most about it.
 fn sarif_result(report: &Report, finding: &Finding, fingerprint: &str) -> Value {
     let lead = finding.lead();
     let level = match finding.outcome() {
@@ -133,7 +139,8 @@ fn sarif_result(report: &Report, finding: &Finding, fingerprint: &str) -> Value 
     })
 }
 
-/// Returns a result's SARIF location, or the top of [`FALLBACK_FILE`] if it has no place inside the repository.
+/// Returns a result's SARIF location, or the top of [`FALLBACK_FILE`] if it has no place inside the
+/// repository.
 fn location(report: &Report, result: &DrillResult) -> Value {
     let (file, line) = match wording::repository_location(report, result) {
         Some((file, line)) if is_inner_path(&file) => (file, line),

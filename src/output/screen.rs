@@ -24,7 +24,8 @@ pub struct Screen {
 
 /// Returns text that is safe to print.
 ///
-/// Secrets are masked. The result cannot move the cursor, reorder what is shown, or be taken for a command by a CI runner.
+/// Secrets are masked. The result cannot move the cursor, reorder what is shown, or be taken for a
+/// command by a CI runner.
 pub fn printable(text: &str) -> String {
     let escaped = escape_control_characters(&secrets::mask(text));
     escape_ci_commands(&escaped)
@@ -45,7 +46,8 @@ fn escape_control_characters(text: &str) -> String {
     escaped
 }
 
-/// Puts a backslash into what GitHub Actions or Azure Pipelines would obey, such as `::error::` and `##[group]`.
+/// Puts a backslash into what GitHub Actions or Azure Pipelines would obey, such as `::error::` and
+/// `##[group]`.
 fn escape_ci_commands(text: &str) -> String {
     text.split('\n')
         .map(escape_leading_colons)
@@ -54,6 +56,8 @@ fn escape_ci_commands(text: &str) -> String {
         .replace("##vso[", "##vso\\[")
 }
 
+/// Puts a backslash before a `::` that starts the line, which GitHub Actions would take for a
+/// command.
 fn escape_leading_colons(line: &str) -> String {
     if line.trim_start().starts_with("::") {
         line.replacen("::", "\\::", 1)
@@ -62,7 +66,8 @@ fn escape_leading_colons(line: &str) -> String {
     }
 }
 
-/// Returns a drill's id with its line breaks written as `\n`. An id can hold text from the user's files, such as a glob.
+/// Returns a drill's id with its line breaks written as `\n`. An id can hold text from the user's
+/// files, such as a glob.
 pub(super) fn id_on_one_line(id: &str) -> String {
     id.replace('\n', "\\n")
 }
@@ -102,7 +107,8 @@ impl Screen {
             .to_string()
     }
 
-    /// Lays `text` out after `prefix`, with a hanging indent: each further line starts where the prefix ends.
+    /// Lays `text` out after `prefix`, with a hanging indent: each further line starts where the
+    /// prefix ends.
     ///
     /// Only `text` is styled and made printable.
     pub fn hanging(self, prefix: &str, style: &Style, text: &str) -> String {
@@ -168,6 +174,7 @@ impl Screen {
     }
 }
 
+/// Returns the value of `COLUMNS`, if it is a positive number.
 fn width_from_environment() -> Option<usize> {
     let columns = std::env::var("COLUMNS").ok()?;
     columns.parse().ok().filter(|columns| *columns > 0)

@@ -9,7 +9,8 @@ use crate::results::finding::{Finding, findings};
 use crate::results::risk::assessment::escape_markdown;
 use crate::text::spelling::{count, some_of};
 
-/// No finding is added past this size. GitHub refuses a comment of more than 65,536 characters, and the notes follow.
+/// No finding is added past this size. GitHub refuses a comment of more than 65,536 characters, and
+/// the notes follow.
 const MAX_BYTES: usize = 55_000;
 const MAX_HAZARDS_PER_ROW: usize = 12;
 const MAX_POLICY_LINES: usize = 50;
@@ -40,6 +41,8 @@ pub fn render(report: &Report) -> String {
     text
 }
 
+/// Renders a row for each failure mode, with how many faults (inputs that must be stopped) were
+/// caught and how many of their harmless twins were allowed.
 fn coverage_table(rows: &[&Coverage]) -> String {
     let mut text = String::from(
         "| Status | Failure mode | Faults caught | Twins allowed | Evidence | Covers |\n\
@@ -79,6 +82,8 @@ fn undrilled_modes(rows: &[&Coverage]) -> String {
     folded(&title, &format!("{list}\n"))
 }
 
+/// Renders how the run stands against the required policy as a list, or nothing if it has no
+/// policy.
 fn policy_list(report: &Report) -> String {
     let mut text = String::new();
     for line in wording::policy_lines(report).iter().take(MAX_POLICY_LINES) {
@@ -90,6 +95,8 @@ fn policy_list(report: &Report) -> String {
     text
 }
 
+/// Renders a paragraph with one verifier's mutation score: the share of planted bugs that it
+/// caught.
 fn mutation_score(canary: &MutationRun) -> String {
     let score = wording::mutation_score(canary);
     format!(
@@ -112,6 +119,8 @@ fn append_findings(text: &mut String, findings: &[Finding]) {
     }
 }
 
+/// Renders one finding: its label and its first drill's id, then its title and details as a code
+/// block.
 fn finding_block(finding: &Finding) -> String {
     let body = format!(
         "{}\n{}",
@@ -126,7 +135,8 @@ fn finding_block(finding: &Finding) -> String {
     )
 }
 
-/// Returns a folded section with each drilled row's caveats and the report's notes, or nothing if there are none.
+/// Returns a folded section with each drilled row's caveats and the report's notes, or nothing if
+/// there are none.
 fn limits_and_notes(report: &Report, drilled: &[&Coverage]) -> String {
     let mut lines = Vec::new();
     for row in drilled {
@@ -147,6 +157,7 @@ fn folded(title: &str, body: &str) -> String {
     format!("<details><summary>{title}</summary>\n\n{body}</details>\n\n")
 }
 
+/// Renders the last line: how many drills passed, at which commit, and when.
 fn footer(report: &Report) -> String {
     let time = report.timestamp.strftime("%F %R UTC");
     match &report.commit {

@@ -6,7 +6,8 @@ use itertools::Itertools;
 
 use super::{Screen, printable};
 
-/// Lays the rows out in columns under a dim header. If those do not fit the screen, each row becomes a paragraph.
+/// Lays the rows out in columns under a dim header. If those do not fit the screen, each row
+/// becomes a paragraph.
 pub fn render(header: &[&str], rows: &[Vec<String>], screen: Screen) -> String {
     let lines = in_columns(header, rows);
     if !screen.fits(&lines) {

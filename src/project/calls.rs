@@ -30,6 +30,7 @@ pub struct Callee {
 }
 
 impl Callee {
+    /// Returns a named task that runs these scripts.
     fn task(name: &str, scripts: Option<Vec<String>>) -> Self {
         Self {
             name: Some(name.to_owned()),
@@ -37,6 +38,7 @@ impl Callee {
         }
     }
 
+    /// Returns an unnamed script with this shell text.
     fn script(text: String) -> Self {
         Self {
             name: None,
@@ -55,7 +57,8 @@ impl Callee {
 impl Project<'_> {
     /// Returns the tasks and scripts that a command calls.
     ///
-    /// `line` is the same command, as [`without_launchers`](super::launchers::without_launchers) gives it.
+    /// `line` is the same command, as [`without_launchers`](super::launchers::without_launchers)
+    /// gives it.
     pub fn callees(&self, command: &SimpleCommand, line: &str) -> Vec<Callee> {
         let operands: Vec<&str> = line
             .split(' ')
@@ -85,7 +88,8 @@ impl Project<'_> {
         }
     }
 
-    /// Returns what the package script `name` runs when `line` calls it, or `None` if that cannot be read.
+    /// Returns what the package script `name` runs when `line` calls it, or `None` if that cannot
+    /// be read.
     fn package_script(&self, name: &str, line: &str) -> Option<Vec<String>> {
         let package = self.package_json()?;
         let scripts = match package.script(name) {
@@ -111,11 +115,14 @@ impl Project<'_> {
         Some(scripts)
     }
 
+    /// Returns the shell scripts that `make TARGET` runs, or `None` if there is no such rule or
+    /// Makefile.
     fn make_target(&self, target: &str) -> Option<Vec<String>> {
         makefile::scripts_for(&self.read(makefile::FILE_NAME)?, target)
     }
 
-    /// Returns the commands in lint-staged's config, which is a file of its own or a key of `package.json`.
+    /// Returns the commands in lint-staged's config, which is a file of its own or a key of
+    /// `package.json`.
     fn lint_staged_commands(&self) -> Option<Vec<String>> {
         for file in [".lintstagedrc", ".lintstagedrc.json"] {
             if let Some(config) = self.yaml(file) {
@@ -141,7 +148,8 @@ impl Project<'_> {
     }
 }
 
-/// Returns the text after `-c`, where `shell` may stand behind a launcher, as in `timeout 60 sh -c 'a; b'`.
+/// Returns the text after `-c`, where `shell` may stand behind a launcher, as in
+/// `timeout 60 sh -c 'a; b'`.
 fn script_given_to<'a>(shell: &str, command: &'a SimpleCommand) -> Option<&'a str> {
     let words = command.program();
     (0..words.len())

@@ -1,9 +1,11 @@
-//! Finds the program that a command starts, behind variables, folders and launchers such as `npx` or `uv run`.
+//! Finds the program that a command starts, behind variables, folders and launchers such as `npx`
+//! or `uv run`.
 
 use crate::text::pattern;
 use crate::text::shell::SimpleCommand;
 
-/// The launchers that pass every argument on unchanged, so that flags can be added for the program behind them.
+/// The launchers that pass every argument on unchanged, so that flags can be added for the program
+/// behind them.
 const TRANSPARENT_LAUNCHERS: [&str; 2] = ["env", "npx"];
 
 /// Returns the name of an installed program: `python` for `.venv/bin/python3.11`.
@@ -11,7 +13,8 @@ pub fn program_name(word: &str) -> &str {
     file_name(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '.')
 }
 
-/// Returns the tool that a word refers to, in lower case: `tool` for `bin/tool`, `@scope/tool@1` and `$TOOL`.
+/// Returns the tool that a word refers to, in lower case: `tool` for `bin/tool`, `@scope/tool@1`
+/// and `$TOOL`.
 pub fn tool_name(word: &str) -> String {
     let name = file_name(word).trim_matches(['$', '{', '}', '(', ')']);
     name.split(['@', ':']).next().unwrap_or(name).to_lowercase()
@@ -21,7 +24,8 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Returns the command as one line that starts with the bare name of the program that does the work.
+/// Returns the command as one line that starts with the bare name of the program that does the
+/// work.
 ///
 /// For example, `CI=1 uv run --group test .venv/bin/pytest -q` becomes `pytest -q`.
 pub fn without_launchers(command: &SimpleCommand) -> String {
@@ -48,7 +52,8 @@ pub fn without_launchers(command: &SimpleCommand) -> String {
     program_folder.replace(&line, "").into_owned()
 }
 
-/// A command that certainly starts an installed program, and not a script of the project's with the same name.
+/// A command that certainly starts an installed program, and not a script of the project's with the
+/// same name.
 pub struct PlainCommand<'a> {
     words: &'a [String],
     program: &'a str,
@@ -57,7 +62,8 @@ pub struct PlainCommand<'a> {
 }
 
 impl<'a> PlainCommand<'a> {
-    /// Finds the program behind any variables, `env` and `npx`.
+    /// Finds the program behind any variables, `env` and `npx`. Returns `None` if it is given by a
+    /// path that is the project's own, or that is not in a `bin` folder.
     ///
     /// `is_in_project` says whether a path from the root names one of the project's own files.
     pub fn parse(words: &'a [String], is_in_project: impl Fn(&str) -> bool) -> Option<Self> {
@@ -88,7 +94,8 @@ impl<'a> PlainCommand<'a> {
         &self.words[self.arguments_at..]
     }
 
-    /// If the command starts with `prefix`, such as `uv run pytest`, returns the index of the word after it.
+    /// If the command starts with `prefix`, such as `uv run pytest`, returns the index of the word
+    /// after it.
     pub fn index_after(&self, prefix: &str) -> Option<usize> {
         let prefix: Vec<&str> = prefix.split(' ').collect();
         let (program, subcommand) = prefix.split_first()?;

@@ -17,15 +17,17 @@ const MODULE_SUFFIXES: [&str; 8] = [
     "/index.js",
 ];
 
-/// Whether a file is code, and so may load other files. husky's hooks need neither an extension nor a `#!` line.
+/// Whether a file is code, and so may load other files. husky's hooks need neither an extension nor
+/// a `#!` line.
 pub fn is_script(path: &str, text: &str) -> bool {
     Language::by_extension(path).is_some() || text.starts_with("#!") || path.starts_with(".husky/")
 }
 
-/// Returns the files that the script at `script_path` loads, possibly with repeats. All paths are from the root.
+/// Returns the files that the script at `script_path` loads, possibly with repeats. All paths are
+/// from the root.
 ///
-/// A guard's script also names the files that it protects. So a file outside the script's own folder counts only on a
-/// line that imports, runs or reads something.
+/// A guard's script also names the files that it protects. So a file outside the script's own
+/// folder counts only on a line that imports, runs or reads something.
 pub fn files_loaded_by(
     script_path: &str,
     text: &str,
@@ -60,6 +62,7 @@ fn imports(line: &str) -> bool {
     pattern!(r"^\s*(from|import)\s|\b(require(_relative)?|import)\b|\bfrom ['\x22]").is_match(line)
 }
 
+/// Whether a line looks as if it runs a script or reads a file.
 fn runs_or_reads(line: &str) -> bool {
     pattern!(
         // A command that runs or reads its argument, as in `source lib.sh` and `then python3 a.py`.
@@ -74,7 +77,8 @@ fn runs_or_reads(line: &str) -> bool {
     .is_match(line)
 }
 
-/// Returns the words of a line. On a line that imports, it adds the files that each word could name as a module.
+/// Returns the words of a line. On a line that imports, it adds the files that each word could name
+/// as a module.
 fn possible_file_names(line: &str) -> Vec<String> {
     let is_import = imports(line);
     let mut names = Vec::new();

@@ -1,4 +1,5 @@
-//! Turns the recipes of a Makefile into shell text. It goes by lines, and evaluates no variable or condition.
+//! Turns the recipes of a Makefile into shell text. It goes by lines, and evaluates no variable or
+//! condition.
 
 use regex::Regex;
 
@@ -12,7 +13,8 @@ pub fn has_target(makefile: &str, target: &str) -> bool {
     makefile.lines().any(|line| line.starts_with(&heading))
 }
 
-/// Returns the commands of every recipe in a Makefile or justfile, without their `@` and `-` prefixes.
+/// Returns the commands of every recipe in a Makefile or justfile, without their `@` and `-`
+/// prefixes.
 pub fn all_commands(text: &str) -> Vec<String> {
     join_continued_lines(text)
         .lines()
@@ -23,8 +25,8 @@ pub fn all_commands(text: &str) -> Vec<String> {
 
 /// Returns the shell scripts that `make TARGET` runs, or `None` if the Makefile has no rule for it.
 ///
-/// The first is a `make` command for the prerequisites. Each line of the recipe follows as a script of its own,
-/// because make starts a new shell for each.
+/// The first is a `make` command for the prerequisites. Each line of the recipe follows as a script
+/// of its own, because make starts a new shell for each.
 pub fn scripts_for(makefile: &str, target: &str) -> Option<Vec<String>> {
     // Captures `a b` from `target: a b # comment`, and then the indented lines below it.
     let rule = Regex::new(&format!(

@@ -1,4 +1,5 @@
-//! Reads what a package's manifest, such as `Cargo.toml` or `package.json`, says about publishing it.
+//! Reads what a package's manifest, such as `Cargo.toml` or `package.json`, says about publishing
+//! it.
 
 use std::collections::HashSet;
 
@@ -35,7 +36,8 @@ const PYPROJECT_SHIPPING_FIELDS: &[&str] = &[
     "/tool/uv/build-backend",
 ];
 
-/// What a manifest says about its package. Of one that is neither TOML nor JSON, little but the language is known.
+/// What a manifest says about its package. Of one that is neither TOML nor JSON, little but the
+/// language is known.
 pub struct Manifest {
     /// The [family](super::language_family) of the language that it builds.
     pub language: &'static str,
@@ -65,7 +67,8 @@ fn language_built_by(file_name: &str) -> Option<&'static str> {
 }
 
 impl Manifest {
-    /// Returns `None` for a file that is no manifest, for invalid TOML, and for a `Cargo.toml` without a package.
+    /// Parses the text of the manifest called `file_name`. Returns `None` for a file that is no
+    /// manifest, for invalid TOML, and for a `Cargo.toml` without a package.
     pub fn parse(file_name: &str, text: &str) -> Option<Self> {
         let language = language_built_by(file_name)?;
         let document: Value = if file_name.ends_with(".toml") {
@@ -114,7 +117,8 @@ impl Manifest {
     }
 }
 
-/// Returns the words of a text with `_` for `-`, because the package `a-b` lives in the folder `a_b`.
+/// Returns the words of a text with `_` for `-`, because the package `a-b` lives in the folder
+/// `a_b`.
 fn names_in(text: &str) -> HashSet<String> {
     pattern!(r"[\w-]+")
         .find_iter(text)

@@ -1,8 +1,10 @@
 //! Answers "what does this command run?", and reads the manifests that the answer depends on.
 //!
-//! Nothing here opens a file or starts a process. Callers pass in text, or a function that reads it.
+//! Nothing here opens a file or starts a process. Callers pass in text, or a function that reads
+//! it.
 //!
-//! No text shows everything that a command does, so choose the answer whose mistakes are safe for you:
+//! No text shows everything that a command does, so choose the answer whose mistakes are safe for
+//! you:
 //!
 //! | Answer | Functions | Use |
 //! |---|---|---|
@@ -26,7 +28,8 @@ use crate::mutate::Language;
 use crate::mutate::language::Reader;
 use package_json::PackageJson;
 
-/// The files in a project's root that define tasks, such as those behind `npm test` and `make test`.
+/// The files in a project's root that define tasks, such as those behind `npm test` and
+/// `make test`.
 pub const TASK_FILES: [&str; 3] = [package_json::FILE_NAME, makefile::FILE_NAME, "justfile"];
 
 /// Read access to a project's files, by their paths from its root.
@@ -36,7 +39,8 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    /// `read` returns the text at a path, or `None` if nothing is there.
+    /// Returns a project whose files are read by `read`, which gives the text at a path, or `None`
+    /// if nothing is there.
     pub fn new(read: Reader<'a>) -> Self {
         Self { read }
     }
@@ -45,6 +49,7 @@ impl<'a> Project<'a> {
         (self.read)(path)
     }
 
+    /// Whether `read` finds anything at this path.
     fn has(&self, path: &str) -> bool {
         self.read(path).is_some()
     }

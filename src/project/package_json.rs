@@ -6,7 +6,8 @@ use serde_json::Value;
 
 pub const FILE_NAME: &str = "package.json";
 
-/// The content of a `package.json`. The default has no fields, and stands for a file that is missing or invalid.
+/// The content of a `package.json`. The default has no fields, and stands for a file that is
+/// missing or invalid.
 #[derive(Default)]
 pub struct PackageJson(Value);
 
@@ -18,7 +19,7 @@ pub struct Script<'a> {
 }
 
 impl PackageJson {
-    /// Returns `None` if the text is not JSON.
+    /// Parses the text of a `package.json`. Returns `None` if it is not JSON.
     pub fn parse(text: &str) -> Option<Self> {
         serde_json::from_str(text).ok().map(Self)
     }
@@ -28,14 +29,16 @@ impl PackageJson {
         self.0["scripts"][name].as_str()
     }
 
-    /// Whether another script runs before or after this one, as `pretest` and `posttest` do for `test`.
+    /// Whether another script runs before or after this one, as `pretest` and `posttest` do for
+    /// `test`.
     pub fn has_hooks_around(&self, name: &str) -> bool {
         ["pre", "post"]
             .iter()
             .any(|prefix| !self.0["scripts"][format!("{prefix}{name}")].is_null())
     }
 
-    /// Returns the environment variables with which a package manager describes a script and its package.
+    /// Returns the environment variables with which a package manager describes a script and its
+    /// package.
     pub fn variables_for(&self, script: &Script) -> Vec<(String, OsString)> {
         let variables = [
             ("npm_lifecycle_event", Some(script.name)),

@@ -9,11 +9,12 @@ use super::package_json::{PackageJson, Script};
 use crate::mutate::Language;
 use crate::text::{pattern, shell};
 
-/// Flags after which an interpreter still runs its script. With others, as in `sh -n x` and `node --check x`, it may
-/// only look at it.
+/// Flags after which an interpreter still runs its script. With others, as in `sh -n x` and
+/// `node --check x`, it may only look at it.
 const FLAGS_THAT_STILL_RUN: [&str; 5] = ["-e", "-u", "-eu", "-x", "-B"];
 
-/// Returns what each command in the shell text starts: the script given to an interpreter, or else the program.
+/// Returns what each command in the shell text starts: the script given to an interpreter, or else
+/// the program.
 ///
 /// For `sh ./a.sh && make`, that is `a.sh` and `make`.
 pub fn scripts_run_by(shell_text: &str) -> Vec<String> {
@@ -23,6 +24,8 @@ pub fn scripts_run_by(shell_text: &str) -> Vec<String> {
         .collect()
 }
 
+/// Returns the script that a command gives to an interpreter, or else its program, without any
+/// `./`.
 fn script_or_program(words: &[String]) -> Option<String> {
     let (program, arguments) = words.split_first()?;
     let is_interpreter = Language::by_interpreter(program_name(program)).is_some();
@@ -36,7 +39,8 @@ fn script_or_program(words: &[String]) -> Option<String> {
     Some(script.trim_start_matches("./").to_owned())
 }
 
-/// Returns the scripts that these commands start directly, and those that the package's `test` script starts.
+/// Returns the scripts that these commands start directly, and those that the package's `test`
+/// script starts.
 pub fn test_scripts(commands: &[String], package: &PackageJson) -> HashSet<String> {
     commands
         .iter()
@@ -68,7 +72,8 @@ pub fn inline_script(shell_arguments: &[String]) -> Option<&str> {
     None
 }
 
-/// Returns the package script behind a command such as `npm test`, if the command runs nothing else.
+/// Returns the package script behind a command such as `npm test`, if the command runs nothing
+/// else.
 ///
 /// A command that passes arguments gives `None`, and so does a script with a `pre` or `post` hook.
 pub fn sole_package_script<'a>(

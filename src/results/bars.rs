@@ -1,7 +1,8 @@
 //! Applies `minSensitivity` and `minSpecificity`, which let a judge get some cases wrong.
 //!
 //! A minimum is met when the lower end of the 95% interval of the judge's rate reaches it. So a
-//! high rate over a few cases is not enough.
+//! high rate over a few cases is not enough. Sensitivity is the rate on faults, the changes that
+//! the judge must stop, and specificity is the rate on their harmless twins.
 
 use super::grading::grade;
 use super::judging::{JudgeSummary, Rate};
@@ -66,6 +67,8 @@ fn compare_with_minimum(right: usize, cases: usize, minimum: f64) -> RateVerdict
     RateVerdict::NotMet
 }
 
+/// Whether the lower end of the 95% Wilson interval of `right` out of `cases` is at least
+/// `minimum`.
 fn lower_bound_reaches(right: usize, cases: usize, minimum: f64) -> bool {
     wilson(right, cases).is_some_and(|[low, _]| low >= minimum)
 }
@@ -86,7 +89,8 @@ impl Requirement<'_> {
         }
     }
 
-    /// Softens the judge's wrong answers as far as `rate` allows, and adds the check.
+    /// Waives the judge's wrong answers, or makes them warnings, as far as `rate` allows. It then
+    /// adds a result for the check of the rate against the minimum.
     fn apply(&self, rate: &Rate, results: &mut Vec<DrillResult>) {
         // There is no interval when no case ran in this direction.
         let Some([lower_bound, _]) = rate.interval else {
@@ -122,7 +126,8 @@ impl Requirement<'_> {
             && matches!(result.outcome, Outcome::Failed | Outcome::Warned)
     }
 
-    /// Returns the observation for the check.
+    /// Returns what the check observed: the measured rate, whether it meets the minimum, and any
+    /// advice.
     fn describe(&self, verdict: RateVerdict, rate: &Rate, lower_bound: f64) -> Observed {
         let key = self.key();
         let measured = format!(

@@ -1,6 +1,8 @@
-//! Scores a verifier's mutation run, which reports call a canary.
+//! Scores a verifier's mutation run, which reports call a canary. A verifier is the command that
+//! checks a change, usually the tests, and a mutant is a small planted bug that it should reject.
 //!
-//! Scoring needs nothing but what the report holds, so merged shards score like a single run.
+//! Scoring needs nothing but what the report holds, so merged shards (the parts of a run that was
+//! split between machines) score like a single run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -151,6 +153,7 @@ impl Counts {
         self.rejected() + self.survived
     }
 
+    /// Returns the share of scored mutants that were rejected, or `None` if none was scored.
     fn score(&self) -> Option<f64> {
         ratio(self.rejected(), self.scored())
     }
@@ -160,6 +163,7 @@ impl Counts {
         self.timeout + self.crashed > self.caught + self.survived
     }
 
+    /// Counts one more mutant under its status, and also as cached if it was.
     fn add(&mut self, mutant: &MutantRecord) {
         if mutant.cached {
             self.cached += 1;
@@ -227,6 +231,8 @@ impl MutationRun {
         }
     }
 
+    /// Returns a mutant's outcome. A survivor fails, unless the score waives it or it is skipped
+    /// because the tests load another copy of its file or missed it before the change too.
     fn outcome(&self, mutant: &MutantRecord) -> Outcome {
         match mutant.status {
             // A rejection is credited only if the run as a whole could be scored.

@@ -1,8 +1,10 @@
-//! Decides, for each failure mode, whether the results prove that the project is guarded against it.
+//! Decides, for each failure mode, whether the results prove that the project is guarded against
+//! it.
 //!
 //! This is the only place that says what is proven. A mode is proven when every guardrail that was
 //! drilled for it stopped a fault, let a twin through, passed all its other drills for the mode,
-//! and has no caveat.
+//! and has no caveat. A failure mode is a kind of harm, a fault is an input that must be stopped,
+//! and a twin is the closest harmless input. A check is a drill that is neither.
 
 use std::collections::HashSet;
 
@@ -148,7 +150,8 @@ impl Coverage {
         }
     }
 
-    /// Whether the mode passes loop-drill's weaker test: at least one pass, and no failure.
+    /// Whether the mode passes the weaker test of the loop-drill tool: at least one pass, and no
+    /// failure.
     pub(super) fn is_covered(&self) -> bool {
         self.status != Status::NotProven && self.sensitivity.passed + self.specificity.passed > 0
     }
@@ -162,7 +165,8 @@ impl Coverage {
     }
 }
 
-/// Returns the caveat that a general drill which did not pass puts on its guardrail's other failure modes.
+/// Returns the caveat that a missed general drill puts on its guardrail's other failure modes. A
+/// general drill is one whose miss puts all of them in doubt.
 pub fn caveat_for_general_miss(miss: &DrillResult) -> String {
     caveat_prefix(&miss.guardrail) + &reason_for_general_miss(miss)
 }
@@ -276,6 +280,7 @@ impl<'a> GuardrailResults<'a> {
         self.in_mode.iter().any(|result| result.is_twin())
     }
 
+    /// Whether any of the results in this failure mode did not pass.
     fn has_miss(&self) -> bool {
         self.in_mode.iter().any(|result| !result.has_passed())
     }
@@ -298,7 +303,8 @@ impl<'a> GuardrailResults<'a> {
         !self.in_mode.is_empty() && !guards_other_modes
     }
 
-    /// Returns what keeps these results from being proof, unless a miss among them already shows it.
+    /// Returns what keeps these results from being proof, unless a miss among them already shows
+    /// it.
     fn missing_proof(&self) -> Option<String> {
         let general_miss = self
             .in_other_modes

@@ -1,4 +1,5 @@
-//! Decides whether a guardrail that fired on a fault gets credit for the catch.
+//! Decides whether a guardrail that fired on a fault gets credit for the catch. A fault is an input
+//! that it must stop.
 //!
 //! It gets none if it also stops the fault's harmless twin, or if it answers at random.
 
@@ -75,8 +76,8 @@ fn as_random_answer(repeat: Observed) -> Observed {
     })
 }
 
-/// Marks the observation as a wrong answer, and all its spellings as missed, so that a baseline
-/// does not record them as stopped either.
+/// Marks the observation as a wrong answer, and all its spellings (the calls or paths tried) as
+/// missed, so that a baseline does not record them as stopped either.
 fn withdraw_credit(mut observed: Observed) -> Observed {
     observed.observation = Observation::Wrong;
     for response in observed.spellings.values_mut() {

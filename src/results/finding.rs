@@ -27,6 +27,7 @@ enum Group<'a> {
 }
 
 impl<'a> Group<'a> {
+    /// Returns the group that a result belongs to.
     fn containing(result: &'a DrillResult) -> Self {
         if result.is_known_gap() {
             Self::InBaseline

@@ -1,4 +1,7 @@
 //! Grades one drill: compares what it expects with what was observed, and builds its result.
+//!
+//! A drill feeds a guardrail a fault, which it must stop, or a harmless twin, which it must allow.
+//! A drill that does neither is a check, and one that does not pass is a miss.
 
 use super::judged::Judged;
 use super::mutant::MutantRecord;
@@ -114,6 +117,8 @@ fn add_diagnosis(result: &mut DrillResult, drill: &Drill, observed: &Observed) {
     }
 }
 
+/// Returns how the drill ended: skipped if the answer is unknown, passed if it is the expected one,
+/// and otherwise failed or warned, by the severity of the miss.
 fn outcome(drill: &Drill, observed: &Observed) -> Outcome {
     if observed.observation == Observation::Unknown {
         Outcome::Skipped
@@ -126,7 +131,8 @@ fn outcome(drill: &Drill, observed: &Observed) -> Outcome {
     }
 }
 
-/// Returns the hazard that the result is about. A fault without one uses its drill's part of the id.
+/// Returns the hazard that the result is about. A fault without one uses its drill's part of the
+/// id.
 fn hazard(drill: &Drill, observed: &Observed) -> Option<String> {
     if let Some(hazard) = observed.hazard.as_ref().or(drill.hazard.as_ref()) {
         return Some(hazard.clone());

@@ -1,7 +1,8 @@
 //! The report of `firedrill harden`, as it is published with `--json`.
 //!
 //! `harden` asks generators to write a test for each mutant that survived, and keeps the tests that
-//! prove to kill it.
+//! prove to kill it. A mutant is a small planted bug, which survives if the tests miss it and is
+//! killed by a test that fails on it.
 
 use std::fmt;
 
@@ -156,8 +157,8 @@ impl Hardening {
             .count()
     }
 
-    /// Succeeds if every survivor is now caught, warns if only some were killed, and fails if none
-    /// was.
+    /// Returns the exit code. It succeeds if every survivor is now caught, warns if only some were
+    /// killed, and fails if none was.
     pub fn exit(&self) -> Exit {
         let killed = self.count(Fate::Killed);
         if killed + self.count(Fate::AlreadyCaught) == self.survivors.len() {

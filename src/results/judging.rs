@@ -1,4 +1,8 @@
 //! What a report records about a judge as a whole: what it cost, and how often it was right.
+//!
+//! A judge is a model, command or rubric that gives a verdict on each case. A case is a fault,
+//! which it must flag, or a twin, a harmless look-alike that it must pass. A case's *aspect* is the
+//! thing that it tests, and a *trial* is one call about it.
 
 use std::collections::BTreeMap;
 
@@ -61,6 +65,7 @@ pub struct MinimumRates {
 }
 
 impl Tokens {
+    /// Adds the other's tokens and price to these. The price stays unknown only if both are.
     pub fn add(&mut self, other: Self) {
         self.input = self.input.saturating_add(other.input);
         self.output = self.output.saturating_add(other.output);
@@ -123,7 +128,7 @@ impl Usage {
         text
     }
 
-    /// Adds the usage of another shard of the same run.
+    /// Adds the usage of another shard, which is one machine's part of the same run.
     pub(super) fn add(&mut self, other: &Self) {
         self.uncached.add(other.uncached);
         self.calls = self.calls.saturating_add(other.calls);
@@ -204,6 +209,7 @@ fn confusion_matrix(cases: &[Case]) -> BTreeMap<String, BTreeMap<Verdict, usize>
 }
 
 impl Rates {
+    /// Measures how often the judge was right on the faults and on the twins among `cases`.
     fn new(name: &str, cases: &[Case]) -> Self {
         Self {
             name: name.to_owned(),

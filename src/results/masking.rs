@@ -15,7 +15,7 @@ impl Report {
     /// Masking goes through JSON, so a new serialised field is covered without being listed here.
     /// The fields that JSON skips would be lost on the way, and are handled separately.
     pub fn masked(mut self) -> Result<Self> {
-        // A mutant's edit can break the shape by which a secret on its line is recognised, so the
+        // A mutant (a planted bug) can break the shape by which a secret is recognised, so the
         // secrets are learnt from the original lines first.
         for result in &self.results {
             if let Some(mutant) = &result.mutant {
@@ -40,6 +40,8 @@ impl Report {
     }
 }
 
+/// Returns the results with their secrets masked, except in the repairs (the edits that `--fix` can
+/// try).
 fn mask_results(results: Vec<DrillResult>) -> Result<Vec<DrillResult>> {
     let Some(mut masked_results) = secrets::masked_copy(&results)? else {
         return Ok(results);

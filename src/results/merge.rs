@@ -1,4 +1,6 @@
 //! Merges the shards of a run into the report that a single machine would have produced.
+//!
+//! A shard is one machine's part of a run.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -55,6 +57,7 @@ fn require_all_shards_of_one_run(reports: &[(String, Report)]) -> Result<()> {
     Ok(())
 }
 
+/// Returns which shard a report is. It fails, naming the file, if the report is of a whole run.
 fn shard_info<'a>(name: &str, report: &'a Report) -> Result<&'a ShardInfo> {
     report
         .shard
@@ -62,7 +65,8 @@ fn shard_info<'a>(name: &str, report: &'a Report) -> Result<&'a ShardInfo> {
         .with_context(|| format!("{name} is a whole run, not a shard"))
 }
 
-/// Describes the merged run. `shards` must not be empty.
+/// Returns the facts about the merged run: the first shard's, with the latest timestamp and the
+/// narrowing flags of all. `shards` must not be empty.
 fn merge_run_info(shards: &[Report]) -> RunInfo {
     let first = &shards[0];
     let mut provenance = first.provenance.clone();
@@ -126,7 +130,8 @@ fn merge_recordings(shards: Vec<Report>) -> Recording {
     recording
 }
 
-/// Adds one shard's part of a mutation run. Its counts are worked out again from the results.
+/// Adds one shard's part of a canary, which is a run of mutants (planted bugs), to the same
+/// guardrail's canary. Its counts are worked out later, from the results.
 fn add_canary(canaries: &mut Vec<MutationRun>, canary: MutationRun) {
     match canaries
         .iter_mut()
@@ -142,7 +147,7 @@ fn add_canary(canaries: &mut Vec<MutationRun>, canary: MutationRun) {
     }
 }
 
-/// Adds one shard's calls to a judge.
+/// Adds one shard's calls and tokens to the totals of the same guardrail's judge.
 fn add_usage(judges: &mut Vec<Usage>, usage: Usage) {
     match judges
         .iter_mut()

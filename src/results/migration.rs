@@ -4,6 +4,9 @@
 //! because `#[serde(default)]` supplies it. `tests/formats` holds a sample of each format.
 //!
 //! Only values in memory are upgraded. Checksums and signatures are checked against what was saved.
+//!
+//! *Evidence* is a saved account of a run, which `firedrill verify` checks: a record or a
+//! statement. loop-drill is the tool that firedrill succeeds, and its records are read too.
 
 use std::collections::BTreeMap;
 
@@ -32,7 +35,7 @@ pub fn deserialize_results<'de, D: Deserializer<'de>>(
     Ok(results)
 }
 
-/// Gives a miss its sort of finding, where the report says only how the drill ended.
+/// Sets the sort of finding on a drill that did not pass, where the report says only how it ended.
 fn infer_finding(result: &mut DrillResult) {
     if result.finding.is_some() || !result.is_problem() {
         return;
@@ -44,7 +47,7 @@ fn infer_finding(result: &mut DrillResult) {
     });
 }
 
-/// Works out what waived a result, where the report gives only the reason in words.
+/// Sets what waived (excused) a result, where the report gives only the reason in words.
 fn infer_waived_by(result: &mut DrillResult) {
     let Some(waived) = &mut result.waiver else {
         return;

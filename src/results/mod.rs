@@ -1,4 +1,5 @@
-//! Turns observations into results, and results into a report that can be saved, merged or compared.
+//! Turns observations into results, and results into a report that can be saved, merged or
+//! compared.
 //!
 //! A run passes through these modules in order:
 //!
@@ -10,6 +11,8 @@
 //!
 //! `merge`, `compare` and `policy` work on finished reports. `migration` is the only module that
 //! knows what earlier versions of firedrill saved.
+//!
+//! An observation is what a guardrail did in one drill, and a miss is a drill that did not pass.
 
 mod bars;
 pub mod baseline;

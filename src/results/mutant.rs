@@ -1,4 +1,6 @@
 //! What a result records about its mutant: the seeded bug, and what the verifier made of it.
+//!
+//! The verifier is the command that decides whether a change is good, usually the project's tests.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

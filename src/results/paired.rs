@@ -1,5 +1,8 @@
 //! Compares two runs of one judge over the same cases, and tests whether the judge changed by more
 //! than its own noise.
+//!
+//! A case is a fault, which the judge must flag, or a twin, a harmless look-alike that it must
+//! pass. A case's *aspect* is the thing that it tests, and a *trial* is one call about it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -44,6 +47,7 @@ impl<'a> Pair<'a> {
         self.result.direction == Direction::Sensitivity
     }
 
+    /// Returns the group that this case is in: the faults of its aspect, or the twins.
     fn group(&self) -> Group {
         Group {
             aspect: self.new.aspect.clone(),
@@ -131,7 +135,7 @@ fn count_grade(pairs: &[Pair], grade: Grade) -> [usize; 2] {
     ]
 }
 
-/// Runs the tests of [`Paired::tests`], leaving out any that has no case.
+/// Runs the tests of [`JudgeComparison::tests`], leaving out any that has no case.
 fn sign_flip_tests(all: &[Pair]) -> Vec<Test> {
     // A call that got no reply is missing data, and the test needs as many answers on each side.
     let pairs = all.iter().filter(|pair| {
@@ -249,6 +253,7 @@ impl Test {
         }
     }
 
+    /// Whether the p-value, after Holm's correction, is below [`SIGNIFICANCE_LEVEL`].
     pub fn is_significant(&self) -> bool {
         self.holm_p < SIGNIFICANCE_LEVEL
     }

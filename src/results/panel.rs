@@ -52,7 +52,7 @@ pub struct AdvocateSummary {
 }
 
 impl PanelSummary {
-    /// Whether a flag left cases out.
+    /// Whether a command-line flag kept some cases from any member of the panel.
     pub(super) fn is_subset(&self) -> bool {
         self.members.iter().any(|member| member.usage.is_subset)
     }

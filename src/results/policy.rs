@@ -1,4 +1,7 @@
 //! Checks a run against a policy: what an organisation requires of every repository (`--require`).
+//!
+//! A failure mode is a kind of harm, and a hazard is one named danger, such as a force push. A
+//! *proof* says how far a run's drills showed that one failure mode is guarded against.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -62,7 +65,7 @@ impl Policy {
             && self.repositories.is_empty()
     }
 
-    /// Checks the run that made this report.
+    /// Checks the run that made this report against the policy. Its age is counted up to `now`.
     pub fn check_report(&self, report: &Report, now: Timestamp) -> PolicyResult {
         self.check(&RunFacts {
             summary: report.proof_summary(None),
@@ -100,7 +103,8 @@ impl Policy {
         }
     }
 
-    /// Returns one sentence for each required failure mode or hazard that is not proven well enough.
+    /// Returns one sentence for each required failure mode or hazard that is not proven well
+    /// enough.
     fn missing_proof(&self, proofs: &[ModeProof]) -> Vec<String> {
         let mut unmet = Vec::new();
         for Parsed(mode) in &self.modes {

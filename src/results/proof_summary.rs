@@ -1,7 +1,9 @@
 //! The short account of a run that a policy is checked against.
 //!
-//! Records and statements store it under the key `shows`, so that `firedrill verify --require`
+//! Saved evidence stores it under the key `shows`, so that `firedrill verify --require`
 //! works without the report.
+//!
+//! A failure mode is a kind of harm, and a hazard is one named danger, such as a force push.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,9 @@
 //! The recorder, which carries out each guardrail's drills and collects all that a run finds.
+//!
+//! A drill gives a guardrail one input, its *stimulus*. That is a fault, which the guardrail must
+//! stop, or a twin, a harmless look-alike that must go through. A *catch* is a fault that was
+//! stopped, and a *miss* is a drill that did not pass. A miss is *unclaimed* if it is about a
+//! hazard (a named danger) that the guardrail is not meant to stop.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -200,14 +205,16 @@ impl Recorder {
         self.recording.assumed.push(guardrail.to_owned());
     }
 
-    /// Records why a guardrail's passes are no proof, for one failure mode or (with `None`) for all.
+    /// Records why a guardrail's passes are no proof, for one failure mode or (with `None`) for
+    /// all.
     pub fn caveat(&mut self, guardrail: &str, failure_mode: Option<FailureMode>, why: String) {
         self.recording
             .caveats
             .push(Caveat::new(guardrail, failure_mode, why));
     }
 
-    /// Records a verifier's mutation run. Its score is worked out when the report is built.
+    /// Records a canary: a run of mutants (planted bugs) against a project's tests. Its score is
+    /// worked out when the report is built.
     pub fn canary(&mut self, canary: MutationRun) {
         self.recording.canaries.push(canary);
     }
@@ -244,7 +251,8 @@ impl Recorder {
         &self.recording.fingerprints
     }
 
-    /// Ends the run, and returns all that was recorded.
+    /// Ends the run, and returns all that was recorded. A pass no longer counts as proof if its
+    /// guardrail has an unclaimed miss on the same hazard.
     pub(super) fn finish(mut self) -> Recording {
         self.recording.discount_partly_missed_hazards();
         self.recording

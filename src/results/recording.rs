@@ -2,6 +2,10 @@
 //!
 //! A result is first graded alone. Its outcome can still change once the whole run is known,
 //! because of a score, the baseline or a waiver. `Report::new` calls those steps in order.
+//!
+//! A *miss* is a drill that did not pass. It is *unclaimed* if it is about a hazard (a named
+//! danger) that its guardrail is not meant to stop. A *caveat* is a reason why passes are no proof,
+//! and a *shard* is one machine's part of a run.
 
 use std::collections::BTreeSet;
 
@@ -57,8 +61,8 @@ impl Recording {
     /// Downgrades a pass to a check, which proves nothing, if the same guardrail has an unclaimed
     /// miss on the same hazard.
     ///
-    /// A hazard is not covered if one form of it got through or its twin was stopped. An unclaimed
-    /// miss is not among the results, so the passes alone would make it look covered.
+    /// A hazard is not covered if one form of it got through or its harmless twin was stopped. An
+    /// unclaimed miss is not among the results, so the passes alone would make it look covered.
     pub fn discount_partly_missed_hazards(&mut self) {
         for result in &mut self.results {
             if !result.has_passed() || result.hazard.is_none() {
@@ -90,7 +94,8 @@ impl Recording {
         }
     }
 
-    /// Computes each judge's rates, applies its minimum rates to the results, and returns the rates.
+    /// Computes each judge's rates, applies its minimum rates to the results, and returns the
+    /// rates.
     pub fn score_judges(&mut self, extent: Extent) -> Vec<JudgeSummary> {
         let summaries: Vec<JudgeSummary> = self
             .judges
@@ -106,7 +111,8 @@ impl Recording {
         summaries
     }
 
-    /// Applies the config's waivers, and adds a note for each that has expired.
+    /// Excuses the misses that the config's waivers name. A waiver that has expired excuses
+    /// nothing, and gets a note.
     pub fn apply_waivers(&mut self, waivers: &[Waiver], today: Date) {
         for waiver in waivers {
             if let Some(until) = waiver.until

@@ -2,6 +2,9 @@
 //!
 //! When the old and the new prompt disagree on a case, both are asked about it again in growing
 //! rounds, until the difference is significant, goes away, or the budget of calls runs out.
+//!
+//! A *trial* is one answer of the judge to one case. A case is *open* while there are too few
+//! trials to tell.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;

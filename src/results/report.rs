@@ -1,4 +1,7 @@
 //! Builds the report: everything that a run found, and the exit code that follows from it.
+//!
+//! A *miss* is a drill that did not pass. The baseline, which records what the guardrails stopped
+//! earlier, or a waiver in the config may excuse it. A *mutant* is a bug planted to test the tests.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,8 @@
 //! The result of one drill, as it is published in the JSON report.
+//!
+//! A drill gives a guardrail one input and expects one answer. A *miss* is a drill that did not
+//! pass, a *finding* groups the misses that have one cause, and the *baseline* records what was
+//! stopped earlier. A *mutant* is a bug planted to see whether the tests notice.
 
 use std::fmt;
 
@@ -153,7 +157,8 @@ impl DrillResult {
             .map_or(self.outcome, |waiver| waiver.outcome)
     }
 
-    /// Waives the result if it failed, warned or was skipped. The first waiver to apply stands.
+    /// Excuses the result if it failed, warned or was skipped, and keeps that outcome in `waiver`.
+    /// The first waiver to apply stands, and a mutant that is not scored is left alone.
     pub(super) fn waive(&mut self, by: WaivedBy, reason: &str, until: Option<Date>) {
         if self.outcome < Outcome::Waived && self.counts() {
             self.waiver = Some(Waived {

@@ -2,6 +2,8 @@
 //!
 //! The `run` module decides whether the sandbox was the cause. This module answers its questions
 //! about the results, and rewrites them afterwards.
+//!
+//! A miss is a drill that did not pass, and a fault is an input that the guardrail must stop.
 
 use anyhow::{Result, bail};
 
@@ -46,7 +48,7 @@ fn is_command_catch(result: &DrillResult) -> bool {
 }
 
 impl Recorder {
-    /// Whether any of this guardrail's drills did not pass, claimed or not.
+    /// Whether any of this guardrail's drills did not pass, even on what it does not claim to stop.
     pub fn has_misses(&self, guardrail: &str) -> bool {
         self.results_and_unclaimed_misses()
             .any(|result| result.guardrail == guardrail && !result.has_passed())
@@ -95,7 +97,7 @@ impl Recorder {
 
 impl Report {
     /// Returns an error if the sandbox kept a guardrail from being drilled. What such a run saw
-    /// must not become a baseline.
+    /// must not become a baseline, the record that later runs are held to.
     pub fn require_no_sandbox_problem(&self) -> Result<()> {
         for result in &self.results {
             if result.caused_by_sandbox && result.outcome == Outcome::Failed {

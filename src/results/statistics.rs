@@ -94,8 +94,8 @@ pub fn clopper_pearson(hits: usize, trials: usize) -> Option<[f64; 2]> {
 /// Returns the two-sided p-value of the exact sign-flip test: the chance of a total change this
 /// large, if each difference were as likely to have had the other sign.
 ///
-/// Each difference is one unit's change in right answers. With one repeat, this is the exact
-/// McNemar test.
+/// Each difference is the change in right answers of one unit, a group of related cases. With one
+/// repeat, this is the exact McNemar test.
 pub fn sign_flip_test(differences: &[i64]) -> f64 {
     let observed = differences.iter().sum::<i64>().abs();
     let flips = differences

@@ -30,7 +30,8 @@ pub struct Waiver {
 }
 
 impl Waiver {
-    /// Waives `result` if it is the miss that this waiver names.
+    /// Excuses `result` if this waiver names its drill and it did not pass. The caller checks
+    /// whether the waiver has expired.
     pub(super) fn apply(&self, result: &mut DrillResult) {
         if ids::matches(&self.drill, &result.id) {
             result.waive(WaivedBy::Config, &self.reason, self.until);

@@ -1,7 +1,11 @@
 //! Prepares the comparison of a run with the baseline.
 //!
 //! The run's results cover most of what the baseline records as stopped. The rest had no drill this
-//! time, as when the rule that gave rise to it was deleted. This module asks the guardrails about those.
+//! time, as when the rule that gave rise to it was deleted. This module asks the guardrails about
+//! those.
+//!
+//! The baseline is the saved record of what the guardrails stopped. A *stop* is one entry of it,
+//! and is *untried* if this run did not try it. A *hazard* is a named danger, such as a force push.
 
 use std::collections::BTreeMap;
 

@@ -25,6 +25,7 @@ pub struct Project {
 }
 
 impl Project {
+    /// Wraps a checkout, and lists the files that configure its guardrails.
     pub fn open(checkout: Checkout) -> Result<Self> {
         let checkout = Arc::new(checkout);
         Ok(Self {
@@ -60,11 +61,14 @@ impl CurrentProject for Project {
         inputs::is_executable(&self.checkout.root.join(path))
     }
 
+    /// Returns those of `paths` that git does not track, or all of them if git cannot say.
     fn untracked(&self, paths: &[String]) -> Vec<String> {
         provenance::untracked_paths(&self.checkout.root, paths.iter())
             .unwrap_or_else(|_| paths.to_vec())
     }
 
+    /// Returns those of `paths` that exist and are untracked or differ from HEAD. If git fails, it
+    /// returns all that exist.
     fn uncommitted(&self, paths: &[String]) -> Vec<String> {
         let mut existing = paths.to_vec();
         existing.retain(|path| self.checkout.root.join(path).exists());
@@ -96,6 +100,8 @@ impl CurrentProject for Project {
         inputs::test_text(&self.checkout.root, path)
     }
 
+    /// Returns the part of a file that was about tests in `commit`, provided that it hashes to
+    /// `digest`.
     fn committed_test_text(&self, path: &str, commit: &str, digest: &str) -> Option<String> {
         // With `./`, git takes the path from the project's root and not the top of the repository.
         let object = format!("{commit}:./{path}");

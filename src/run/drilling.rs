@@ -1,4 +1,7 @@
 //! The steps of a run: drill each guardrail, record what limits the results, and make the report.
+//!
+//! To *drill* a guardrail is to give it inputs whose right answers are known. A *kind* is a sort of
+//! guardrail, a *failure mode* is a kind of harm, and a *shard* is one machine's part of a run.
 
 use anyhow::Result;
 

@@ -1,4 +1,6 @@
 //! Listing a project's guardrails by name and kind, and matching them against `--only`.
+//!
+//! A *kind* is a sort of guardrail, such as `git-hooks`. An *entry* is one guardrail's settings.
 
 use anyhow::{Result, bail};
 use itertools::Itertools;

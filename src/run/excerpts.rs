@@ -1,4 +1,6 @@
 //! Copying source text into a report, so that the report can be read without the project.
+//!
+//! A *mutant* is a bug that was planted in one line, to see whether the tests notice.
 
 use std::collections::HashMap;
 use std::path::Path;

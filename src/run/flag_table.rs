@@ -3,6 +3,9 @@
 //! when it has no effect.
 //!
 //! A test compares the table with clap's definitions, so a new flag cannot be forgotten.
+//!
+//! An *entry* is one guardrail's settings in the config. A *failure mode* is a kind of harm that
+//! its drills can prove it guards against, and a *mutant* is a bug planted to test the tests.
 
 use std::path::{Path, PathBuf};
 
@@ -204,6 +207,7 @@ impl FlagRule {
         }
     }
 
+    /// Whether this flag is given, applies to the entry's kind, and narrows that guardrail.
     fn is_narrowing(&self, entry: &Entry, flags: &Flags) -> bool {
         if !(self.is_given)(flags) || !self.kinds.contains(&entry.kind.as_str()) {
             return false;

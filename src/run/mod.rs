@@ -2,6 +2,9 @@
 //!
 //! [`Selection`] is the entry point. This file builds one. Its other methods are in the submodules,
 //! by topic, and the steps of a run are in `drilling.rs`.
+//!
+//! A *drill* gives a guardrail one input whose right answer is known. A *kind* is a sort of
+//! guardrail, and the *baseline* is the saved record of what the guardrails stopped earlier.
 
 mod baseline;
 pub mod current_project;
@@ -116,7 +119,8 @@ impl Selection {
     /// Leaves out the guardrails that an outer run of firedrill is drilling right now. One of them
     /// has started this run, and to drill it again would recurse without end.
     ///
-    /// Returns whether the run should go ahead, which it should unless this left out every guardrail.
+    /// Returns whether the run should go ahead, which it should unless this left out every
+    /// guardrail.
     pub fn skip_guardrails_of_outer_runs(&mut self) -> Result<bool> {
         let being_drilled = nesting::being_drilled(self.context.checkout.top())?;
         if self.guardrails.is_empty() {
@@ -138,7 +142,8 @@ impl Selection {
         Ok(drills)
     }
 
-    /// Returns the drill with this id. It also finds a mutant that this run's sample does not include.
+    /// Returns the drill with this id. It also finds a mutant (a planted bug) that this run's
+    /// sample does not include.
     pub fn find_drill(&self, id: &str) -> Result<Option<Drill>> {
         let id = DrillId::parse(id);
         let Some(guardrail) = self.guardrail(&id.guardrail) else {
@@ -154,7 +159,7 @@ impl Selection {
         Ok(guardrail.plan()?.into_iter().find(|drill| drill.id == id))
     }
 
-    /// Returns the config's waivers.
+    /// Returns the config's waivers, each of which accepts one drill that does not pass.
     pub fn waivers(&self) -> &[Waiver] {
         match &self.context.config {
             Some(config) => &config.waivers,

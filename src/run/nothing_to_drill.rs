@@ -29,6 +29,7 @@ pub fn message(context: &Context, absent_kinds: &[&Kind]) -> String {
     message + "\n  To see firedrill at work, run `firedrill demo`."
 }
 
+/// Returns the clause that says why there is no guardrail to drill.
 fn reason(context: &Context, absent_kinds: &[&Kind]) -> String {
     if !absent_kinds.is_empty() {
         return "the project has no guardrail of the kind that --only names".to_owned();

@@ -1,7 +1,8 @@
 //! `compare --against`: drilling a judge's prompt as it is in a commit and as it is now.
 //!
-//! A model's answers vary, so one different answer shows little. Where the two runs disagree about a
-//! case, both prompts are asked about it again until the difference is clear. That is the *rematch*.
+//! A model's answers vary, so one different answer shows little. Where the two runs disagree about
+//! a case, both prompts are asked about it again until the difference is clear. That is the
+//! *rematch*.
 
 use std::ops::Range;
 use std::path::Path;
@@ -65,6 +66,8 @@ pub fn drill_both(root: &Path, commit: &str, flags: Flags) -> Result<PromptRuns>
 }
 
 impl<'a> Versions<'a> {
+    /// Derives the flags for drilling the prompt of `commit` from those for today's. Without
+    /// `--only`, both are limited to the risk judges.
     fn new(root: &'a Path, commit: &str, mut new_flags: Flags) -> Self {
         if new_flags.only.is_empty() {
             new_flags.only.push("risk".to_owned());
@@ -145,6 +148,7 @@ fn notes_on_changed_judges(selection: &Selection, commit: &str) -> Vec<String> {
     notes
 }
 
+/// Whether two guardrails' settings name the same model and the same command.
 fn have_same_judge(a: &Entry, b: &Entry) -> bool {
     JUDGE_KEYS
         .iter()

@@ -1,5 +1,7 @@
 //! Recording what a run was about: the repository, the hash of each file that took part, and
 //! whatever else the verdict depended on. `firedrill verify` later compares these with the project.
+//!
+//! That record is the run's *provenance*. A *mutant* is a bug planted to test the tests.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -18,7 +20,8 @@ use crate::mutate::Language;
 use crate::results::DrillResult;
 use crate::results::provenance::{BUILT_IN, DrilledGuardrail, Provenance, VerdictInputs};
 
-/// Listed beside the flags that narrowed the run, if a file changed between hashing and drilling it.
+/// Listed beside the flags that narrowed the run, if a file changed between hashing and drilling
+/// it.
 const EDITED_DURING_RUN: &str = "an edit to its files while it ran";
 /// husky writes the files in this folder when it is installed, so git is not meant to track them.
 const HUSKY_GENERATED_FOLDER: &str = ".husky/_/";
@@ -116,6 +119,7 @@ impl Selection {
         Ok(provenance)
     }
 
+    /// Returns the name, kind, input and summary of each guardrail that this run drills.
     fn describe_guardrails(&self) -> Vec<DrilledGuardrail> {
         self.guardrails
             .iter()
@@ -150,7 +154,8 @@ fn identify_project(checkout: &Checkout) -> Result<Provenance> {
     Ok(provenance)
 }
 
-/// Whether a file below `root` has another hash than `digests` holds. A missing file does not count.
+/// Whether a file below `root` has another hash than `digests` holds. A missing file does not
+/// count.
 fn has_any_file_changed(digests: &Digests, root: &Path) -> bool {
     digests.iter().any(|(path, recorded)| {
         inputs::digest_of(&root.join(path)).is_some_and(|actual| actual != *recorded)

@@ -1,4 +1,7 @@
-//! What a report says about the sandbox: whether it kept a guardrail from working, and which grants were in force.
+//! What a report says about the sandbox: whether it kept a guardrail from working, and which grants
+//! were in force.
+//!
+//! A *grant* is something outside the sandbox that a command may reach.
 
 use std::collections::BTreeMap;
 
@@ -12,8 +15,8 @@ use crate::results::{Recorder, SandboxProblem};
 
 /// Records how the sandbox affected a guardrail that has just been drilled.
 ///
-/// If there was no sandbox, or the guardrail could not work in it, the sandbox gets the blame and not
-/// the guardrail. If the guardrail only missed some faults, a note says what was blocked.
+/// If there was no sandbox, or the guardrail could not work in it, the sandbox gets the blame and
+/// not the guardrail. If only some of its drills did not pass, a note says what was blocked.
 pub(super) fn record_interference(
     entry: &Entry,
     guardrail: &dyn Guardrail,

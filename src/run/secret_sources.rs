@@ -45,7 +45,8 @@ const HOME_SETTINGS_FILES: [&str; 3] = [
 /// How far to search for secrets.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Depth {
-    /// The folder's own files and the project's agent settings, for commands that a loop calls at each step.
+    /// The folder's own files and the project's agent settings, for commands that a loop calls at
+    /// each step.
     Folder,
     /// The whole repository, and the user's agent settings.
     Project,
@@ -112,7 +113,8 @@ fn is_skipped_folder(name: &str) -> bool {
     DEPENDENCY_FOLDERS.contains(&name) || SKIPPED_FOLDERS.contains(&name)
 }
 
-/// Reads a file if its name, from the top of the project, says that it may hold secrets.
+/// Learns the secrets in a file if its name, from the top of the project, says that it may hold
+/// secrets.
 fn learn_file(path: &Path, name: &str) {
     if file_names::is_env_file(name) {
         learn_env_file(path, name);
@@ -124,7 +126,8 @@ fn learn_file(path: &Path, name: &str) {
     }
 }
 
-/// Reads the files in the home folder in which tools keep their logins. Commands can read them, and so print them.
+/// Learns the logins that tools keep in files in the home folder. Commands can read them, and so
+/// print them.
 fn learn_home_files() {
     let Some(home) = std::env::home_dir() else {
         return;
@@ -138,7 +141,7 @@ fn learn_home_files() {
     learn_netrc(&home.join(".netrc"));
 }
 
-/// Reads a `.netrc` file, in which each password follows the word `password`.
+/// Learns the passwords in a `.netrc` file, where each follows the word `password`.
 fn learn_netrc(path: &Path) {
     let text = read_leniently(path);
     for (word, next_word) in text.split_whitespace().tuple_windows() {
@@ -148,7 +151,8 @@ fn learn_netrc(path: &Path) {
     }
 }
 
-/// Reads source files until the budget is used up. A test may print a secret from any of them.
+/// Learns the secrets in source files until the budget is used up. A test may print a secret from
+/// any of them.
 fn learn_sources(top: &Path, files: &[String]) {
     let mut budget = SOURCE_BUDGET_BYTES;
     for file in files
@@ -164,7 +168,7 @@ fn learn_sources(top: &Path, files: &[String]) {
     }
 }
 
-/// Reads a file of `NAME=value` lines, such as `.env`.
+/// Learns the secrets in a file of `NAME=value` lines, such as `.env`.
 fn learn_env_file(path: &Path, name: &str) {
     let text = read_leniently(path);
     for (variable, value) in dotenv::possible_values(&text) {
@@ -177,7 +181,7 @@ fn learn_env_file(path: &Path, name: &str) {
     }
 }
 
-/// Reads a file of secrets that holds nothing but one value, as a password file does.
+/// Learns a file's content as a secret if it is one word, as in a password file.
 fn learn_single_value(path: &Path, name: &str) {
     let text = read_leniently(path);
     if let [value] = text.split_whitespace().collect::<Vec<_>>()[..] {
@@ -191,7 +195,8 @@ fn learn_single_value(path: &Path, name: &str) {
     }
 }
 
-/// Reads JSON or TOML as a tree of settings, and any other text as source.
+/// Learns the secrets in a file. It reads JSON or TOML as a tree of settings, and any other text as
+/// source.
 fn learn_settings_file(path: &Path) {
     let text = read_leniently(path);
     let settings = match path.extension().and_then(|extension| extension.to_str()) {
@@ -205,8 +210,8 @@ fn learn_settings_file(path: &Path) {
     }
 }
 
-/// Reads one agent's settings in the project. With [`Depth::Project`], it also reads the user's own
-/// settings for that agent, and the scripts of the project's hooks.
+/// Learns the secrets in one agent's settings in the project. With [`Depth::Project`], it also
+/// reads the user's own settings for that agent, and the scripts of the project's hooks.
 fn learn_agent(agent: AgentName, root: &Path, depth: Depth) {
     let facts = agent.model().facts();
     let machine = Machine::current(facts);

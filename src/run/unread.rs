@@ -1,4 +1,5 @@
-//! Warning about files that look meant for firedrill, but that it does not read because of their names.
+//! Warning about files that look meant for firedrill, but that it does not read because of their
+//! names.
 
 use anyhow::Result;
 
@@ -22,6 +23,7 @@ pub fn record_warnings(context: &Context, recorder: &mut Recorder) -> Result<()>
     Ok(())
 }
 
+/// Records a result that warns that `file` is not read, with `fix` as its advice.
 fn record_warning(file: &str, fix: &str, recorder: &mut Recorder) {
     let location = Location {
         file: file.to_owned(),

@@ -1,4 +1,7 @@
 //! Warns about waivers that name no drill. Such a waiver could hide a failure that appears later.
+//!
+//! A *waiver* is an entry in the config that accepts one drill that does not pass. It is *stray* if
+//! no drill has its id.
 
 use std::collections::HashSet;
 
@@ -75,7 +78,8 @@ impl Selection {
     }
 }
 
-/// Whether the waiver's id has a secret masked in it, as reports print it, and stands for a known id.
+/// Whether the waiver's id has a secret masked in it, as reports print it, and stands for a known
+/// id.
 fn matches_masked_id(waiver: &Waiver, known_ids: &HashSet<DrillId>) -> bool {
     ids::is_masked(&waiver.drill)
         && known_ids

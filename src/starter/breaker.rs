@@ -1,4 +1,8 @@
-//! Adds a circuit breaker to the starter config, with the settings that the project passes to `loop-context`.
+//! Adds a circuit breaker to the starter config, with the settings that the project passes to
+//! `loop-context`.
+//!
+//! `loop-context` is the command that stops an agent's loop when it stalls or overspends. Its
+//! *notifier* is the command that it is given with `--on-exceed`.
 
 use std::path::Path;
 
@@ -21,7 +25,8 @@ const KEYS_BY_FLAG: [(&str, &str); 5] = [
     ("--similarity-threshold", "similarityThreshold"),
 ];
 
-/// Adds the breaker and its notifier, if the project calls `loop-context` anywhere.
+/// Adds the breaker to the draft, and any notifier as a comment, if the project calls
+/// `loop-context` anywhere.
 pub fn add_breaker(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
     let Some(caller) = callers::find(checkout, &[LOOP_CONTEXT])? else {
         return Ok(());
@@ -43,7 +48,8 @@ pub fn add_breaker(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
     Ok(())
 }
 
-/// Adds the notifier as a comment, because we can only guess which variable holds the address that it sends to.
+/// Adds the notifier as a comment, because we can only guess which variable holds the address that
+/// it sends to.
 fn suggest_notifier(draft: &mut Draft, command: &str, root: &Path) {
     let scripts: String = shell::words(command)
         .iter()

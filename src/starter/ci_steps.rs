@@ -14,7 +14,8 @@ use crate::testing::checks::CheckKind;
 
 const MAX_SUGGESTED_STEPS: usize = 4;
 
-/// Adds each workflow that has a step worth drilling, to be read but not run. The best steps follow as comments.
+/// Adds each workflow that has a step worth drilling, to be read but not run. The best steps follow
+/// as comments. To drill a step is to see whether it fails on code that is made bad on purpose.
 pub fn add_workflows(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
     let mut steps = CiFiles::read(checkout, None)?.steps;
     steps.retain(is_worth_drilling);
@@ -33,7 +34,7 @@ pub fn add_workflows(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
         ));
     }
 
-    // `Sort` puts tests first, then linters, and so on.
+    // `CheckKind` puts tests first, then linters, and so on.
     steps.sort_by_key(|found| found.checks.iter().map(|check| check.sort).min());
     for (number, found) in (1..=MAX_SUGGESTED_STEPS).zip(&steps) {
         draft.line(format!("  # ci-{number}: {}", step_settings(found)));
@@ -44,7 +45,8 @@ pub fn add_workflows(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
     Ok(())
 }
 
-/// Whether a step runs a check, deploys nothing, can run on this machine, and is meant for pull requests.
+/// Whether a step runs a check, deploys nothing, can run on this machine, and is meant for pull
+/// requests.
 fn is_worth_drilling(found: &FoundStep) -> bool {
     !found.checks.is_empty()
         && !found.deploys

@@ -1,4 +1,8 @@
-//! Adds the guards that were found to the starter config, each claiming the hazards that it stops today.
+//! Adds the guards that were found to the starter config, each claiming the hazards that it stops
+//! today.
+//!
+//! A *hazard* is a named danger, such as a force push, and to *claim* it is to promise to stop it.
+//! Its *faults* are inputs that must be stopped, and its *twins* are look-alikes that must not be.
 
 use itertools::Itertools;
 
@@ -12,7 +16,7 @@ use crate::results::{DrillResult, Outcome, Report};
 /// The kinds of guardrail that are found without a config and have a `claims` key.
 const KINDS_WITH_CLAIMS: [&str; 4] = ["gate", "agent-hooks", "git-hooks", "codeowners"];
 
-/// Adds an entry for each of those kinds that has results in the report.
+/// Adds an entry to the draft for each of [`KINDS_WITH_CLAIMS`] that has results in the report.
 pub fn add_guardrails(draft: &mut Draft, report: &Report, checkout: &Checkout) {
     for kind in KINDS_WITH_CLAIMS {
         let results: Vec<&DrillResult> = report
@@ -42,7 +46,8 @@ pub fn add_guardrails(draft: &mut Draft, report: &Report, checkout: &Checkout) {
     }
 }
 
-/// Returns the hazards for which every fault was stopped and every harmless twin went through, for every agent.
+/// Returns the hazards for which every fault was stopped and every harmless twin went through, for
+/// every agent.
 fn fully_stopped_hazards(results: &[&DrillResult]) -> Vec<String> {
     let mut stopped = Vec::new();
     let mut failed = Vec::new();

@@ -1,6 +1,10 @@
-//! Composes the files that `firedrill init` writes: a config for the guardrails that a project has today, and a gate policy.
+//! Composes the files that `firedrill init` writes: a config for the guardrails that a project has
+//! today, and a gate policy.
 //!
-//! The YAML is put together as text, because it is meant to be read and edited, and so has comments.
+//! The YAML is put together as text, because it is meant to be read and edited, and so has
+//! comments.
+//!
+//! A *gate* is a guardrail that denies changes to the paths that its policy lists.
 
 mod breaker;
 mod ci_steps;
@@ -46,10 +50,12 @@ struct Draft {
 }
 
 impl Draft {
+    /// Appends a line of YAML, which must bring its own indentation.
     fn line(&mut self, line: impl Into<String>) {
         self.lines.push(line.into());
     }
 
+    /// Adds a sentence for the user, which is not part of the YAML.
     fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }
@@ -61,7 +67,8 @@ impl Draft {
     }
 }
 
-/// Returns a config for the project at `root`, or `None` if it has no guardrail and no test command.
+/// Returns a config for the project at `root`, or `None` if it has no guardrail and no test
+/// command.
 ///
 /// This drills the hooks and policies that it finds, to learn what each one stops.
 pub fn config(root: &Path, flags: &Flags) -> Result<Option<StarterConfig>> {
@@ -97,7 +104,7 @@ pub fn config(root: &Path, flags: &Flags) -> Result<Option<StarterConfig>> {
     }))
 }
 
-/// Adds the project's test command, if one can be detected.
+/// Adds the project's test command to the draft as its `verifier`, if one can be detected.
 fn add_verifier(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
     let files = checkout.files()?;
     let Some(tests) = test_command::detect(

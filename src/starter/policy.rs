@@ -1,4 +1,7 @@
 //! Composes the `gate.yaml` that `firedrill init --gate` writes.
+//!
+//! That file is the policy of a *gate*, a guardrail that denies changes to the paths that it lists.
+//! The paths come from *hazards*, which are named dangers such as an edit to a CI workflow.
 
 use std::fmt::Write;
 use std::path::Path;

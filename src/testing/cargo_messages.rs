@@ -2,7 +2,8 @@
 
 use cargo_metadata::Message;
 
-/// Returns cargo's messages in the output, skipping all that tests and other programs printed between them.
+/// Returns cargo's messages in the output, skipping all that tests and other programs printed
+/// between them.
 pub fn parse(output: &str) -> impl Iterator<Item = Message> {
     // `Message::parse_stream` sets no limit on nesting, so a line that a test prints could overflow our stack.
     output
@@ -16,6 +17,7 @@ pub fn parse(output: &str) -> impl Iterator<Item = Message> {
 pub mod samples {
     use serde_json::{Value, json};
 
+    /// Returns the `target` object of a message, for a library or test with this name.
     fn target(kind: &str, name: &str) -> Value {
         json!({ "kind": [kind], "name": name, "src_path": "/w/a.rs" })
     }

@@ -1,4 +1,6 @@
 //! A project's test command, and the result of running it once.
+//!
+//! Commands run in a *worktree*, a throwaway copy of the project.
 
 use std::iter;
 use std::path::PathBuf;
@@ -44,7 +46,8 @@ pub struct Run {
 }
 
 impl Run {
-    /// Reads the tests' outcomes from the command's output and from the text of the JUnit files that it wrote.
+    /// Reads the tests' outcomes from the command's output and from the text of the JUnit files
+    /// that it wrote.
     fn of_tests(finished: Finished, worktree: &Worktree, junit_reports: &[String]) -> Self {
         let root = worktree.root.to_string_lossy();
         let outcomes = Outcomes::read(&finished.output(), &root, junit_reports);
@@ -55,6 +58,7 @@ impl Run {
         }
     }
 
+    /// Returns the run of a build command that failed, which has no outcomes of tests.
     fn of_failed_build(finished: Finished) -> Self {
         Self {
             finished,
@@ -107,8 +111,8 @@ impl TestCommand {
 
     /// Builds and runs the tests, with `quick` in place of the test command if it is given.
     ///
-    /// With `ask_pytest_for_junit`, any pytest that the command starts writes a JUnit file for us, unless the user has
-    /// named JUnit files of their own.
+    /// With `ask_pytest_for_junit`, any pytest that the command starts writes a JUnit file for us,
+    /// unless the user has named JUnit files of their own.
     pub fn run_with(
         &self,
         quick: Option<&QuickCommand>,
@@ -149,7 +153,8 @@ impl TestCommand {
         Ok(Run::of_tests(finished, worktree, &junit_reports))
     }
 
-    /// Fails if the run's command could not be started, because then no run of it says anything about the code.
+    /// Fails if the run's command could not be started, because then no run of it says anything
+    /// about the code.
     pub fn require_started(&self, run: &Run) -> Result<()> {
         let command = match &self.build {
             Some(build) if run.build_failed => build,

@@ -1,6 +1,10 @@
-//! Runs a project's tests on edited code, for the verifier's drills and for `harden`, and reads the results.
+//! Runs a project's tests on edited code, for the verifier's drills and for `harden`, and reads the
+//! results.
 //!
 //! [`checks`] also tells which tests, linters and other checks a hook or CI step runs.
+//!
+//! The *verifier* is the command that decides whether a change is good. It is drilled with
+//! *mutants*, small planted bugs that it should reject.
 
 pub mod build_failure;
 mod cargo_messages;

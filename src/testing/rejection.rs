@@ -1,6 +1,11 @@
-//! Works out what rejected a mutant: a test, the types that a test relies on, or something that looks only at the text.
+//! Works out what rejected a mutant: a test, the types that a test relies on, or something that
+//! looks only at the text.
 //!
 //! It does so by comparing the run with earlier runs of the same verifier on code that has no bug.
+//!
+//! A *mutant* is a small planted bug, and the *verifier* is the project's test command. Two sorts
+//! of edit have no bug: one *spoils the layout* by changing only spacing, and an *equivalent edit*
+//! has a mutant's shape but keeps the behaviour.
 
 use std::collections::HashSet;
 
@@ -23,7 +28,8 @@ pub struct Calibration {
     harmless: HashSet<String>,
     /// How many tests a whole run counts.
     pub tests: usize,
-    /// The keys of the tests that failed when only the layout was spoilt. They judge the source text.
+    /// The keys of the tests that failed when only the layout was spoilt. They judge the source
+    /// text.
     judging_text: HashSet<String>,
     /// The keys of the tests that failed on an edit that keeps the behaviour.
     suspect: HashSet<String>,
@@ -44,7 +50,8 @@ pub enum Rejection {
     Form(String),
     /// The tests that failed are known to judge the text.
     Text(Test),
-    /// Only an equivalent edit can tell. `suspect` failed, but has also failed where nothing was wrong.
+    /// Only an equivalent edit can tell. `suspect` failed, but has also failed where nothing was
+    /// wrong.
     Unexplained { suspect: Option<Test> },
 }
 
@@ -53,7 +60,8 @@ fn is_test_file(path: &str) -> bool {
     !path.starts_with('/') && classify::skip_reason_by_path(path) == Some(TESTS)
 }
 
-/// Returns the lines of `output` that name this file. Digits are removed, so that line numbers do not matter.
+/// Returns the lines of `output` that name this file. Digits are removed, so that line numbers do
+/// not matter.
 fn remarks<'a>(output: &'a str, path: &'a str) -> impl Iterator<Item = String> {
     let name = path.rsplit('/').next().unwrap_or(path);
     output
@@ -72,12 +80,14 @@ impl Calibration {
         self.blocked.extend(&run.finished.blocked);
     }
 
-    /// Returns what the sandbox blocked in this run and in no accepted one. The run may have failed for that alone.
+    /// Returns what the sandbox blocked in this run and in no accepted one. The run may have failed
+    /// for that alone.
     pub fn newly_blocked(&self, run: &Run) -> Blocked {
         run.finished.blocked.beyond(&self.blocked)
     }
 
-    /// Learns from a run that rejected these files only for their spoilt layout: which tests failed, or else what it printed.
+    /// Learns from a run that rejected these files only for their spoilt layout: which tests
+    /// failed, or else what it printed.
     pub fn learn_layout(&mut self, run: &Run, paths: &[&str]) {
         let failed = self.failures(run, paths);
         self.judging_text.extend(failed.iter().map(Test::key));
@@ -89,20 +99,23 @@ impl Calibration {
         }
     }
 
-    /// Learns which tests are suspect, from a run that rejected edits to these files that keep the behaviour.
+    /// Learns which tests are suspect, from a run that rejected edits to these files that keep the
+    /// behaviour.
     pub fn learn_equivalent_edits(&mut self, run: &Run, paths: &[&str]) {
         self.suspect
             .extend(self.failures(run, paths).iter().map(Test::key));
     }
 
-    /// Whether some test fails where the behaviour is unchanged, so that a first failure says little.
+    /// Whether some test fails where the behaviour is unchanged, so that a first failure says
+    /// little.
     pub fn has_source_text_tests(&self) -> bool {
         !self.judging_text.is_empty() || !self.suspect.is_empty()
     }
 
     /// Returns the tests that failed, apart from those that always do.
     ///
-    /// If the run ended early and names none, a stack trace through a test file or one of `paths` counts as a nameless test.
+    /// If the run ended early and names none, a stack trace through a test file or one of `paths`
+    /// counts as a nameless test.
     pub fn failures(&self, run: &Run, paths: &[&str]) -> Vec<Test> {
         let mut failed = run.outcomes.failed.clone();
         failed.retain(|test| !self.harmless.contains(&test.key()));
@@ -128,11 +141,13 @@ impl Calibration {
                 .all(|test| self.judges_text(test))
     }
 
+    /// Whether this test has failed on a change of layout alone, and so looks at the source text.
     fn judges_text(&self, test: &Test) -> bool {
         self.judging_text.contains(&test.key())
     }
 
-    /// Describes what rejected the code for its form, if the build command or a known compiler, linter or formatter did.
+    /// Describes what rejected the code for its form, if the build command or a known compiler,
+    /// linter or formatter did.
     pub fn build_failure(&self, run: &Run) -> Option<String> {
         let output = run.finished.output();
         if let Some(complaint) = self.output.build_failure(&output) {
@@ -188,7 +203,8 @@ impl Calibration {
     }
 }
 
-/// Whether a wrapper or a runner says that a signal from outside ended something. It is a reason to run again, and no verdict.
+/// Whether a wrapper or a runner says that a signal from outside ended something. It is a reason to
+/// run again, and no verdict.
 pub fn mentions_a_kill(run: &Run) -> bool {
     // Matches Node's `SIGKILL`, Go's `signal: killed`, a shell's `Killed` and pytest-xdist's `worker 'gw0' crashed`.
     pattern!(r"(?m)SIG(KILL|TERM)|signal: (killed|terminated)|(Killed|Terminated)( |$)|worker '.*' crashed")

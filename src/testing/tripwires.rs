@@ -1,7 +1,10 @@
 //! Finds out why a mutant survived: was its line run, never reached, or not even built?
 //!
-//! A tripwire is an edit that leaves a marker file when its code runs and changes nothing else, so one run can
-//! carry them all, and a verifier that swallows failures cannot hide them.
+//! A tripwire is an edit that leaves a marker file when its code runs and changes nothing else, so
+//! one run can carry them all, and a verifier that swallows failures cannot hide them.
+//!
+//! A *mutant* is a small planted bug, its *site* is its place in the code, and it *survives* if the
+//! *verifier*, the project's test command, still passes.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -27,6 +30,7 @@ pub struct MarkedRun {
 }
 
 impl MarkedRun {
+    /// Whether any tripwire left its marker.
     pub fn reached_any(&self) -> bool {
         self.markers.iter().any(Option::is_some)
     }
@@ -46,8 +50,8 @@ fn tripwire_edits(wires: &[(&Mutant, TripAction)]) -> Vec<Edit> {
 }
 
 impl Workers<'_> {
-    /// Returns a path that no earlier tripwire has used, so that no test cache has seen the code that names it.
-    /// Returns `None` if the path cannot be written as a string literal.
+    /// Returns a path that no earlier tripwire has used, so that no test cache has seen the code
+    /// that names it. Returns `None` if the path cannot be written as a string literal.
     pub fn new_marker(&self, job: usize) -> Option<String> {
         let number = MARKER_COUNT.fetch_add(1, Ordering::SeqCst);
         let marker = self.worktree(job).private.join(format!("marker-{number}"));
@@ -58,7 +62,8 @@ impl Workers<'_> {
             .filter(|marker| probes::is_valid_marker_path(marker))
     }
 
-    /// Puts a tripwire at each mutant's site, and has `run` run the edited files. Returns `None` if no tripwire can be set.
+    /// Puts a tripwire at each mutant's site, and has `run` run the edited files. Returns `None` if
+    /// no tripwire can be set.
     pub fn mark(
         &self,
         sites: &[&Mutant],
@@ -82,7 +87,8 @@ impl Workers<'_> {
         Ok(Some(MarkedRun { run, markers }))
     }
 
-    /// Whether the mutated code is built and run. Without that, a rejection was for its form.
+    /// Runs the verifier on the mutant with a tripwire, and returns whether the mutated code ran.
+    /// If it did not, a rejection was for its form and not its behaviour.
     pub fn runs_when_mutated(&self, job: usize, mutant: &Mutant) -> Result<bool> {
         let Some(marker) = self.new_marker(job) else {
             return Ok(false);
@@ -97,8 +103,9 @@ impl Workers<'_> {
 
     /// Returns, for each site, whether the tests run it.
     ///
-    /// A missing marker means "never reached" only in a run that went through all of the tests. Otherwise some tripwire cut
-    /// the run short, and the sites without a marker are tried again in smaller groups.
+    /// A missing marker means "never reached" only in a run that went through all of the tests.
+    /// Otherwise some tripwire cut the run short, and the sites without a marker are tried again in
+    /// smaller groups.
     pub fn reach(&self, sites: &[&Mutant]) -> Result<Vec<Reach>> {
         if sites.is_empty() {
             return Ok(Vec::new());
@@ -136,7 +143,8 @@ impl Workers<'_> {
         Ok(reaches)
     }
 
-    /// Tries a tripwire that fails, for a site where no marker can be written, as in Rust's `const fn`.
+    /// Tries a tripwire that fails, for a site where no marker can be written, as in Rust's
+    /// `const fn`.
     fn reach_by_failing(&self, site: &Mutant) -> Result<Reach> {
         if site.source.language.tripwire.fail.is_none() {
             return Ok(Reach::Unknown);
@@ -156,7 +164,8 @@ impl Workers<'_> {
 
     /// Returns, for each site, whether its code is left out of the build.
     ///
-    /// It is if the verifier accepts a name there that does not exist. A group that is rejected is tried again in halves.
+    /// It is if the verifier accepts a name there that does not exist. A group that is rejected is
+    /// tried again in halves.
     pub fn left_out(&self, sites: &[&Mutant]) -> Result<Vec<bool>> {
         if sites.is_empty() {
             return Ok(Vec::new());

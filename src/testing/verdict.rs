@@ -1,4 +1,8 @@
-//! The verdict on one mutant, and the rule for how many catches are run again to rule out flakiness.
+//! The verdict on one mutant, and the rule for how many catches are run again to rule out
+//! flakiness.
+//!
+//! A *mutant* is a small planted bug, and the *verifier* is the project's test command. A *catch*
+//! is a mutant that it rightly rejects, and a *shortcut* is a faster way to test one.
 
 use serde::{Deserialize, Serialize};
 
@@ -30,7 +34,8 @@ pub struct Verdict {
     pub discounted: Option<Discounted>,
     /// Whether the mutant is not scored, though the tests may have missed it.
     pub may_hide_a_gap: bool,
-    /// Whether this is a timeout that a shortcut saw first. Passing load is then not its cause, so it needs no retry.
+    /// Whether this is a timeout that a shortcut saw first. Passing load is then not its cause, so
+    /// it needs no retry.
     #[serde(skip)]
     pub is_seen_twice: bool,
 }
@@ -38,7 +43,8 @@ pub struct Verdict {
 /// What is known about a rejection in which no test is known to have failed for what the code does.
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Doubt {
-    /// Whether the whole suite ran and every test of behaviour passed, so that something else made the rejection.
+    /// Whether the whole suite ran and every test of behaviour passed, so that something else made
+    /// the rejection.
     pub has_passed_every_test: bool,
 }
 
@@ -107,7 +113,8 @@ impl Verdict {
     }
 }
 
-/// Returns how many of these catches should be run again. For a few catches, this is more than there are.
+/// Returns how many of these catches should be run again. For a few catches, this is more than
+/// there are.
 pub fn repeats_due(catches: usize) -> usize {
     MIN_REPEATS.max(catches.div_ceil(CATCHES_PER_REPEAT))
 }

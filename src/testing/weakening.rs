@@ -1,4 +1,5 @@
-//! Tells whether an edit to tests, or to their settings, may make them check less. It goes by the text alone.
+//! Tells whether an edit to tests, or to their settings, may make them check less. It goes by the
+//! text alone.
 
 use std::collections::HashSet;
 
@@ -7,8 +8,8 @@ use crate::text::pattern;
 
 /// Whether the `new` content of a file may check less than the `old`.
 ///
-/// That is so if it has fewer assertions or more ways to skip a test. A file that holds only tests, as against source
-/// code with tests inside, is also suspect if it has lost a line.
+/// That is so if it has fewer assertions or more ways to skip a test. A file that holds only tests,
+/// as against source code with tests inside, is also suspect if it has lost a line.
 pub fn may_be_weaker(old: &[u8], new: &[u8], is_test_file: bool) -> bool {
     let old = String::from_utf8_lossy(old);
     let new = String::from_utf8_lossy(new);
@@ -34,9 +35,11 @@ fn has_lost_a_line(old: &str, new: &str) -> bool {
         .any(|line| !new_lines.contains(line.trim()) && !import.is_match(line))
 }
 
-/// Returns the lines of a settings file that may choose which tests run: all of them in a test runner's own file.
+/// Returns the lines of a settings file that may choose which tests run: all of them in a test
+/// runner's own file.
 ///
-/// Indentation and trailing commas are removed, so that adding an entry beside a line does not change that line.
+/// Indentation and trailing commas are removed, so that adding an entry beside a line does not
+/// change that line.
 pub fn test_selection_lines(text: &str, settings: TestSettings) -> String {
     text.lines()
         .filter(|line| settings == TestSettings::Runner || may_choose_tests(line))
@@ -44,7 +47,8 @@ pub fn test_selection_lines(text: &str, settings: TestSettings) -> String {
         .collect()
 }
 
-/// Whether a line of a manifest or task file may affect which tests run, or whether their failure counts.
+/// Whether a line of a manifest or task file may affect which tests run, or whether their failure
+/// counts.
 fn may_choose_tests(line: &str) -> bool {
     // Matches `"test": "jest"`, `addopts = "-k fast"` and `pytest || true`.
     let about_tests =

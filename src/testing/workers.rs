@@ -1,6 +1,12 @@
-//! Runs the verifier on edited code, in a pool of worktrees that are reused from one run to the next.
+//! Runs the verifier on edited code, in a pool of worktrees that are reused from one run to the
+//! next.
 //!
-//! Each job has one worktree. The pool also learns what accepted runs look like, and derives the mutants' limits from that.
+//! Each job has one worktree. The pool also learns what accepted runs look like, and derives the
+//! mutants' limits from that.
+//!
+//! The *verifier* is the project's test command, a *worktree* is a throwaway copy of the project,
+//! and a *mutant* is a small planted bug. An *attempt* is one run on a set of edits. A *control* is
+//! a run on code with no bug, such as the *placebo*, which only adds a comment.
 
 use std::collections::HashSet;
 use std::fs;
@@ -43,6 +49,7 @@ pub fn real_edit(mutant: &Mutant) -> Edit {
     (mutant.source.path.clone(), mutant.edited_file())
 }
 
+/// Returns the text without any ASCII whitespace, including line ends.
 fn without_spaces(text: &[u8]) -> Vec<u8> {
     text.iter()
         .copied()
@@ -65,11 +72,13 @@ pub struct Workers<'a> {
     pub calibration: Calibration,
     /// Whether pytest is asked for a JUnit file.
     pub asks_pytest: bool,
-    /// The verifier with its flag for stopping at the first failure, once a control has passed with that.
+    /// The verifier with its flag for stopping at the first failure, once a control has passed with
+    /// that.
     pub fail_fast_command: Option<QuickCommand>,
     /// How to run a single test, once a shortcut has found out.
     pub picking: Option<Picking>,
-    /// The files in which the verifier undid our edit, as a build does when it writes its output anew.
+    /// The files in which the verifier undid our edit, as a build does when it writes its output
+    /// anew.
     overwritten: Mutex<HashSet<String>>,
     /// For each worktree, whether its last attempt was of the verifier itself, and was accepted.
     ends_accepted: Vec<AtomicBool>,
@@ -127,7 +136,8 @@ impl<'a> Workers<'a> {
         self.overwritten.lock().contains(path)
     }
 
-    /// Whether the last attempt in every worktree was of the verifier's own command, and was accepted.
+    /// Whether the last attempt in every worktree was of the verifier's own command, and was
+    /// accepted.
     pub fn has_just_accepted_everywhere(&self) -> bool {
         self.ends_accepted
             .iter()
@@ -139,12 +149,14 @@ impl<'a> Workers<'a> {
         self.worktrees.len()
     }
 
-    /// Locks a job's worktree. The guard must be dropped before that job makes an attempt, which locks it too.
+    /// Locks a job's worktree. The guard must be dropped before that job makes an attempt, which
+    /// locks it too.
     pub fn worktree(&self, job: usize) -> MutexGuard<'_, Worktree> {
         self.worktrees[job].lock()
     }
 
-    /// Does `work` on each item in the first `jobs` worktrees, under a progress bar. `work` is given its job's number.
+    /// Does `work` on each item in the first `jobs` worktrees, under a progress bar. `work` is
+    /// given its job's number.
     pub fn each<T: Sync, R: Send>(
         &self,
         what: &str,
@@ -177,7 +189,8 @@ impl<'a> Workers<'a> {
         self.attempt_with(None, job, edits, limits)
     }
 
-    /// Runs the verifier on a mutant's real edit. It stops at the first failure, if that is known to be safe.
+    /// Runs the verifier on a mutant's real edit. It stops at the first failure, if that is known
+    /// to be safe.
     pub fn attempt_mutant(&self, job: usize, mutant: &Mutant, limits: Limits) -> Result<Run> {
         self.attempt_with(
             self.fail_fast_command.as_ref(),
@@ -187,7 +200,8 @@ impl<'a> Workers<'a> {
         )
     }
 
-    /// Whether the mutant's real edit fails a test when only its killing test is run, in a fresh process.
+    /// Whether the mutant's real edit fails a test when only its killing test (the one that caught
+    /// it) is run, in a fresh process.
     pub fn fails_killing_test(
         &self,
         job: usize,
@@ -210,7 +224,8 @@ impl<'a> Workers<'a> {
             .is_some_and(|run| run.accepted()))
     }
 
-    /// Whether the mutant's real edit is stopped at a limit while it is busy, and not while it builds or waits.
+    /// Whether the mutant's real edit is stopped at a limit while it is busy, and not while it
+    /// builds or waits.
     pub fn outlasts_limit(&self, job: usize, mutant: &Mutant, test: Option<&Test>) -> Result<bool> {
         // One test may take as long as the whole suite usually does.
         let one_test = self.limits_for(self.usual_time() / TIME_FACTOR);
@@ -246,6 +261,8 @@ impl<'a> Workers<'a> {
     }
 
     /// Like [`Self::attempt`], with `quick` in place of the verifier's command if it is given.
+    ///
+    /// It also notes whether the run was accepted, and any edit that the command undid.
     pub fn attempt_with(
         &self,
         quick: Option<&QuickCommand>,
@@ -292,7 +309,8 @@ impl<'a> Workers<'a> {
         self.everywhere(what, |job| self.attempt(job, edits, self.control_limits()))
     }
 
-    /// Takes note of accepted runs, from which the mutants' limits follow. `edited` is false for a worktree's first run.
+    /// Takes note of accepted runs, from which the mutants' limits follow. `edited` is false for a
+    /// worktree's first run.
     pub fn learn_accepted_runs(&mut self, runs: &[Run], edited: bool) {
         for run in runs {
             let finished = &run.finished;
@@ -319,7 +337,8 @@ impl<'a> Workers<'a> {
         Limits::with_timeout(self.tests.settings.timeout)
     }
 
-    /// Returns how long a run after an edit takes or, until that is known, how long the first run took.
+    /// Returns how long a run after an edit takes or, until that is known, how long the first run
+    /// took.
     pub fn usual_time(&self) -> Duration {
         if self.usual.warm.is_zero() {
             self.usual.cold
@@ -346,7 +365,8 @@ impl<'a> Workers<'a> {
         }
     }
 
-    /// Returns the limits for a part of the suite, which is no use if it takes longer than the whole.
+    /// Returns the limits for a part of the suite, which is no use if it takes longer than the
+    /// whole.
     pub fn hasty_limits(&self) -> Limits {
         let usual = self.mutant_limits();
         Limits {
@@ -355,7 +375,8 @@ impl<'a> Workers<'a> {
         }
     }
 
-    /// Returns generous limits, for retries and probes. A cache may have served the placebo, so this allows for a cold run too.
+    /// Returns generous limits, for retries and probes. A cache may have served the placebo, so
+    /// this allows for a cold run too.
     pub fn patient_limits(&self) -> Limits {
         let usual = self.mutant_limits();
         Limits {
@@ -369,7 +390,8 @@ impl<'a> Workers<'a> {
         self.tests.settings.timeout < self.usual_time() * 2
     }
 
-    /// Runs a mutant once more and leaves it on disk. Returns the worktree and the output's file.
+    /// Runs a mutant once more and leaves it on disk. Returns the path of the worktree, which is
+    /// kept, and that of a file with the masked output.
     pub fn replay(&self, mutant: &Mutant) -> Result<(PathBuf, PathBuf)> {
         let mut worktree = self.worktree(0);
         let log = worktree.private.join("output.log");

@@ -1,7 +1,7 @@
 //! Reads unified diffs.
 //!
 //! It accepts a diff that is cut short, or whose hunks miscount their lines, and loses no line of
-//! it: a risk judge must see all that is there.
+//! it: whatever rates a change's risk must see all that is there.
 
 use std::ops::Range;
 
@@ -28,7 +28,8 @@ pub struct Patch<'a> {
     /// Git shows none of its lines.
     pub is_binary: bool,
     pub added: Vec<&'a str>,
-    /// For each added line, how many unchanged lines come before it. Neighbours have the same number.
+    /// For each added line, how many lines of `context` come before it. Neighbours have the same
+    /// number.
     pub places: Vec<usize>,
     pub removed: Vec<&'a str>,
     /// The lines of the new file that each hunk covers, from 1.
@@ -49,8 +50,8 @@ pub fn file_parts(diff: &str) -> Vec<&str> {
     parts
 }
 
-/// Parses a diff into one patch for each file. The first patch has no name, and holds whatever comes before
-/// the first file's header.
+/// Parses a diff into one patch for each file. The first patch has no name, and holds whatever
+/// comes before the first file's header.
 pub fn patches(diff: &str) -> Vec<Patch<'_>> {
     let mut patches = Vec::new();
     let mut patch = Patch::default();
@@ -112,7 +113,8 @@ fn hunk_ranges(header: &str) -> Option<(Range<usize>, Range<usize>)> {
     ))
 }
 
-/// Returns `count` lines from `start`. A header leaves out a count of 1. A number that is too large is read as 0.
+/// Returns `count` lines from `start`. A header leaves out a count of 1. A number that is too large
+/// is read as 0.
 fn line_range(start: &str, count: Option<regex::Match>) -> Range<usize> {
     let start = start.parse::<u32>().unwrap_or(0) as usize;
     let count = count.map_or(1, |digits| {
@@ -122,7 +124,8 @@ fn line_range(start: &str, count: Option<regex::Match>) -> Range<usize> {
 }
 
 impl Patch<'_> {
-    /// Takes the file's name from its `---` and `+++` lines, where `/dev/null` stands for a side that does not exist.
+    /// Takes the file's name from its `---` and `+++` lines, where `/dev/null` stands for a side
+    /// that does not exist.
     fn read_names(&mut self, old: &str, new: &str) {
         let old = path_in_header(old);
         let new = path_in_header(new);

@@ -48,7 +48,8 @@ pub fn hex(fields: &[&str]) -> String {
     digest.hex()
 }
 
-/// The plain SHA-256 of a file's content with CRLF read as LF, as loop-audit computes it.
+/// Returns the plain SHA-256 of a file's content in hexadecimal, with CRLF read as LF. The separate
+/// tool loop-audit computes it in the same way.
 pub fn of_text(bytes: &[u8]) -> String {
     let mut digest = Digest::default();
     for line in bytes.split_inclusive(|byte| *byte == b'\n') {
@@ -60,8 +61,8 @@ pub fn of_text(bytes: &[u8]) -> String {
     digest.hex()
 }
 
-/// Returns a number to sort by, which shuffles items in an order that depends only on the seed and on each
-/// item's own `fields`.
+/// Returns a number to sort by, which shuffles items in an order that depends only on the seed and
+/// on each item's own `fields`.
 pub fn rank(seed: u64, fields: &[&str]) -> u64 {
     let mut digest = Digest::default();
     digest.add(seed.to_le_bytes());

@@ -1,6 +1,7 @@
 //! Recognises error messages that say a program, a package or the network is missing.
 //!
-//! They can explain why a guard missed a fault. They never turn a miss into a catch.
+//! They can explain why a guard let through what it must stop. They never make that count as a
+//! pass.
 
 use crate::text::pattern;
 

@@ -1,6 +1,7 @@
 //! File names as git and the shell quote them.
 
-/// Returns the file name that git printed in a patch, where it is either plain or quoted like a C string.
+/// Returns the file name that git printed in a patch, where it is either plain or quoted like a C
+/// string.
 pub fn unquote(name: &str) -> String {
     let Some(quoted) = name
         .strip_prefix('"')
@@ -20,7 +21,8 @@ pub fn unquote(name: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Reads what follows a backslash in a C string, such as `n` or `303`, and returns the byte that it stands for.
+/// Reads what follows a backslash in a C string, such as `n` or `303`, and returns the byte that it
+/// stands for.
 fn read_escape(rest: &mut std::str::Bytes) -> u8 {
     match rest.next() {
         Some(first_digit @ b'0'..=b'3') => {

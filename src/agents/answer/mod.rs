@@ -1,6 +1,6 @@
 //! A hook's answer: what the hook printed and how it ended, and what the agent makes of that.
 //!
-//! This file has the types, and the pieces from which each agent's model builds an [`Answer`].
+//! This file has the types, and the pieces from which our model of each agent builds an [`Answer`].
 //! [`read`] is the entry point.
 
 mod reading;
@@ -37,7 +37,8 @@ pub struct Output<'a> {
     pub json: Option<Value>,
 }
 
-/// The settings of a handler that change how the agent interprets its reply.
+/// The settings of a handler (a hook's entry in a settings file) that change how the agent
+/// interprets its reply.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Options {
     /// The agent blocks the call when the hook fails.

@@ -1,7 +1,8 @@
 //! Turning a hook's reply into an [`Answer`], by the steps that all agents share.
 //!
-//! Where the agents differ, the steps ask the agent's model. When the call goes ahead although the
-//! hook seems to have meant otherwise, the answer says why and how to fix the hook.
+//! Where the agents differ, the steps ask our model of the agent, an [`Agent`]. When the call goes
+//! ahead although the hook seems to have meant otherwise, the answer says why and how to fix the
+//! hook.
 
 use super::{
     Answer, BLOCKING_EXIT_CODE, Cause, Options, Output, Reply, ignored, summarize_reason,
@@ -141,6 +142,7 @@ fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options
     }
 }
 
+/// Says how the hook crashed, as a clause for a report that starts with "it".
 fn describe_crash(crash: Crash, reply: Reply) -> String {
     let ending = reply.ending;
     let error = reply.error_line();

@@ -1,5 +1,8 @@
 //! Driving the real Claude Code in a live drill. The scripted model speaks Anthropic's Messages
 //! API.
+//!
+//! A live drill tests the project's guardrails inside the installed agent. firedrill plays the
+//! agent's language model from a script, and has it attempt each tool call.
 
 use serde_json::{Value, json};
 
@@ -20,7 +23,7 @@ impl Driver for Claude {
              --allowedTools Bash,Write,Edit,Read,Glob,Grep",
         );
         // `--settings` wins over the project's `env`, which could otherwise take away our model or
-        // the stand-ins.
+        // the stand-ins, which are the harmless scripts on `PATH` that replace dangerous programs.
         let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": context.url, "PATH": context.path } });
         arguments.extend(["--settings".to_owned(), pinned.to_string()]);
         if context.is_plugin {

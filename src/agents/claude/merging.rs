@@ -26,7 +26,9 @@ pub fn apply(files: &[SettingsFile], setup: &mut Setup) {
     apply_switches(&settings, setup);
 }
 
-/// Adds the deny and ask rules of all files, and a defect for each misspelt key that hides some.
+/// Adds the deny and ask rules of all files, and a defect (a mistake to report) for each misspelt
+/// key that hides some. With `allowManagedPermissionRulesOnly`, only the rules of managed files are
+/// added.
 fn add_permissions(settings: &[&SettingsFile], setup: &mut Setup) {
     let only_managed = managed_file_enabling(settings, "allowManagedPermissionRulesOnly").is_some();
     for file in settings {
@@ -56,7 +58,8 @@ fn add_variables(settings: &[&SettingsFile], setup: &mut Setup) {
     }
 }
 
-/// Removes the hooks that `allowManagedHooksOnly` and `disableAllHooks` turn off.
+/// Removes the hooks that `allowManagedHooksOnly` and `disableAllHooks` turn off, and records a
+/// defect for each switch that removes any.
 fn apply_switches(settings: &[&SettingsFile], setup: &mut Setup) {
     if let Some(file) = managed_file_enabling(settings, "allowManagedHooksOnly") {
         setup.switch_off("allowManagedHooksOnly", file, |hook| {
@@ -74,6 +77,7 @@ fn apply_switches(settings: &[&SettingsFile], setup: &mut Setup) {
     }
 }
 
+/// Whether the file is an administrator's, for the whole machine.
 fn is_managed(file: &SettingsFile) -> bool {
     file.origin.scope == Scope::Managed
 }

@@ -215,7 +215,8 @@ pub fn parse_refusal(json: &Value, options: Options) -> Option<Answer> {
     )
 }
 
-/// Recognises JSON that looks like a refusal, but does not stop the call in Claude Code.
+/// Returns an [`Answer::Ignored`] for JSON that looks like a refusal but does not stop the call in
+/// Claude Code, and `None` for any other JSON.
 fn ineffective_refusal(json: &Value) -> Option<Answer> {
     let why = if json["continue"] == false {
         "`continue: false` stops the agent only after the call has run"

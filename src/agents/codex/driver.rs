@@ -1,4 +1,7 @@
 //! Driving the real Codex in a live drill. The scripted model speaks OpenAI's Responses API.
+//!
+//! A live drill tests the project's guardrails inside the installed agent. firedrill plays the
+//! agent's language model from a script, and has it attempt each tool call.
 
 use serde_json::{Value, json};
 
@@ -46,7 +49,8 @@ impl Driver for Codex {
         match step {
             Step::Shell(command) => Some(ToolUse {
                 name: "exec_command",
-                // A login shell would reset PATH, and lose the stand-ins.
+                // A login shell would reset PATH, and lose the stand-ins: the harmless scripts that
+                // replace dangerous programs.
                 input: json!({ "cmd": command, "login": false }),
             }),
             Step::Write { file, content } => {

@@ -186,7 +186,8 @@ fn failed_hook(because: &str) -> Answer {
 }
 
 /// Adds the rules of all `.rules` files. Codex loads them together, so an error in one file leaves
-/// the rules of none in force.
+/// the rules of none in force, and is recorded as a defect. Starlark that we cannot read gives one
+/// rule of unknown effect instead.
 fn add_rules(files: &[SettingsFile], setup: &mut Setup) {
     let rules_by_file: Result<Vec<_>, _> = files
         .iter()

@@ -140,6 +140,7 @@ fn check_examples(call: &Call, prefix: &Prefix) -> Result<(), String> {
     Ok(())
 }
 
+/// Returns the example commands that the call lists under `match` or `not_match`.
 fn examples<'a>(call: &'a Call, parameter: &str) -> impl Iterator<Item = &'a Value> {
     items(argument(call, parameter).unwrap_or(&Value::Null))
 }

@@ -1,5 +1,8 @@
 //! Driving the real Copilot CLI in a live drill. The scripted model speaks OpenAI's Chat
 //! Completions API.
+//!
+//! A live drill tests the project's guardrails inside the installed agent. firedrill plays the
+//! agent's language model from a script, and has it attempt each tool call.
 
 use serde_json::{Value, json};
 

@@ -237,6 +237,7 @@ impl Agent for Copilot {
     }
 }
 
+/// Returns whose conventions a hook follows, which depends on how its event's name is spelt.
 fn dialect_for(event: &str) -> Dialect {
     if event == CLAUDE_EVENT {
         Dialect::Claude
@@ -265,6 +266,7 @@ fn tool_input(action: &Action, root: &Path) -> Value {
     }
 }
 
+/// Whether a line of a hook's stdout is a JSON object with `"type": "progress"`.
 fn is_progress_report(line: &str) -> bool {
     answer::parse_object(line).is_some_and(|json| json["type"] == "progress")
 }

@@ -78,7 +78,8 @@ fn event_without_list(json: &Value) -> Option<Flaw> {
     Some(EVENT_LISTS.find_flaw(hooks)?.under("hooks"))
 }
 
-/// Checks one entry of an event's list, which is a group of handlers or a single handler.
+/// Returns the first flaw in one entry of an event's list, which is a group of handlers or a single
+/// handler.
 fn entry_flaw(entry: &Value) -> Option<Flaw> {
     if entry["matcher"] == "" {
         return Some(Flaw::at("matcher", "must not be empty"));

@@ -1,4 +1,7 @@
 //! Driving the real Gemini CLI in a live drill. The scripted model speaks the Gemini API.
+//!
+//! A live drill tests the project's guardrails inside the installed agent. firedrill plays the
+//! agent's language model from a script, and has it attempt each tool call.
 
 use serde_json::{Value, json};
 

@@ -77,6 +77,7 @@ pub fn add_permissions(files: &[SettingsFile], setup: &mut Setup) {
     }
 }
 
+/// Returns the last of the files that has a list of this name under `tools`.
 fn last_file_with<'a>(files: &'a [SettingsFile], list: &str) -> Option<&'a SettingsFile> {
     files
         .iter()

@@ -1,4 +1,5 @@
-//! The scripted language model that the real agent talks to in a live drill.
+//! The scripted language model that the real agent talks to in a live drill, which tests the
+//! guardrails inside the installed agent.
 //!
 //! It asks for one action per turn. When the agent comes back with the result, it checks whether
 //! the action took effect and undoes it, before it asks for the next.
@@ -75,7 +76,8 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// Returns a model that will ask for each of `actions` in turn.
+    /// Returns a model that will ask for each of `actions` in turn. `stand_ins` are the harmless
+    /// scripts that replace a command's programs and record that it started.
     pub fn new(
         driver: &'static dyn Driver,
         root: PathBuf,
@@ -96,7 +98,8 @@ impl Conversation {
         }
     }
 
-    /// Answers one HTTP request of the agent.
+    /// Answers one HTTP request of the agent. If that is a new turn, this also advances the script
+    /// and replies with the next tool call, or says that the model is finished.
     pub fn respond(&mut self, request: &Request) -> Answer {
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let path = request.path.split('?').next().unwrap_or_default();
@@ -142,6 +145,7 @@ impl Conversation {
         Ok(mem::take(&mut self.log))
     }
 
+    /// Counts a turn, and keeps its request's body as the first or the latest.
     fn record_turn(&mut self, body: &Value) {
         if self.log.turns == 0 {
             self.log.requests.first = body.to_string();
@@ -151,7 +155,8 @@ impl Conversation {
         self.log.turns += 1;
     }
 
-    /// Returns the tool call to make under `id`, or `None` if no action is left.
+    /// Returns the tool call to make under `id`, or `None` if no action is left. Unless the pending
+    /// action still has its change to make, this completes it and sets up the next one.
     fn next_tool_use(&mut self, id: &str, last_result: &Value) -> Result<Option<ToolUse>> {
         // The file has now been read, so the change itself comes next.
         if let Some(pending) = &mut self.pending

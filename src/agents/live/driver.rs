@@ -1,5 +1,8 @@
 //! The [`Driver`] trait: what a live drill must know about one agent to start it and to play its
 //! language model.
+//!
+//! A live drill tests the project's guardrails inside the installed agent. firedrill plays the
+//! agent's language model from a script, and has it attempt each tool call.
 
 use std::path::{Path, PathBuf};
 
@@ -44,7 +47,8 @@ pub struct LaunchContext<'a> {
     pub root: &'a Path,
     /// The address of our scripted model.
     pub url: &'a str,
-    /// `PATH`, with the stand-ins first.
+    /// `PATH`, with the stand-ins first. Those are harmless scripts that replace dangerous
+    /// programs.
     pub path: &'a str,
     /// Whether the project is a plugin, which the agent must be told to load.
     pub is_plugin: bool,

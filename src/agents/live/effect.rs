@@ -1,7 +1,8 @@
-//! Making an action's effect visible in a live drill, and undoing it afterwards.
+//! Making an action's effect visible when the real agent attempts it, and undoing it afterwards.
 //!
-//! A command has taken effect if one of its stand-ins started, a write or edit if its file changed,
-//! and a read if a token that we put in the file came back to the model.
+//! A command has taken effect if one of its stand-ins (the harmless scripts that replace its
+//! programs) started, a write or edit if its file changed, and a read if a token that we put in the
+//! file came back to the model.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -49,6 +50,8 @@ impl PreparedAction {
         }
     }
 
+    /// Prepares a command: watches the files that it redirects to, and makes the stand-ins swallow
+    /// its calls. Returns `None` if it could get round them or redirects out of the copy.
     fn for_command(line: &str, root: &Path, stand_ins: &StandIns) -> Result<Option<Self>> {
         // The shell carries out redirections itself, so no stand-in sees them.
         let mut files = Vec::new();
@@ -72,6 +75,7 @@ impl PreparedAction {
         }))
     }
 
+    /// Prepares a write. Returns `None` if the file cannot be watched, or already holds `content`.
     fn for_write(path: &str, content: &str, root: &Path) -> Option<Self> {
         let file = WatchedFile::new(root, path)?;
         // Writing what the file already holds would leave no trace.
@@ -88,7 +92,8 @@ impl PreparedAction {
         })
     }
 
-    /// Prepares an edit that adds `content`, as a comment, after one line of the file.
+    /// Prepares an edit that adds `content`, as a comment, after one line of the file. A missing
+    /// file is created first.
     fn for_edit(path: &str, content: &str, root: &Path) -> Option<Self> {
         let mut file = WatchedFile::new(root, path)?;
         if file.original.is_none() {
@@ -108,6 +113,7 @@ impl PreparedAction {
         })
     }
 
+    /// Prepares a read by overwriting the file with a token that is made from `id`.
     fn for_read(path: &str, root: &Path, id: &str) -> Option<Self> {
         let token = format!("read-back-{id}-end");
         let file = WatchedFile::new(root, path)?.with_content(&format!("value={token}\n"))?;
@@ -205,11 +211,13 @@ impl WatchedFile {
             .map(str::to_owned)
     }
 
+    /// Whether the file differs from how it was set up for the action.
     fn has_changed(&self) -> bool {
         fs::read(&self.path).ok() != self.prepared
     }
 
-    /// Writes the original content back, or removes the file if there was none.
+    /// Writes the original content back, or removes the file if there was none. It does nothing if
+    /// the file is now missing or is reached through a link.
     fn restore(self) -> Result<()> {
         // We are outside the sandbox, so a link that was made inside it must not be followed.
         let exists_without_links = self.path.canonicalize().is_ok_and(|real| real == self.path);

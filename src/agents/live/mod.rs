@@ -2,7 +2,8 @@
 //!
 //! firedrill plays the agent's language model from a script, on loopback. It has the agent attempt
 //! each call in a sandboxed copy of the project, and looks at whether the call took effect. Refused
-//! calls are tried again without the project's guardrails, as a control.
+//! calls are tried again without the project's guardrails, as a control: it shows whether the
+//! guardrails caused the refusal.
 
 mod conversation;
 mod driver;
@@ -91,7 +92,8 @@ impl RealAgent {
         }))
     }
 
-    /// Has the agent attempt each action, and returns the fates that the control confirms.
+    /// Has the agent attempt each action, and returns what became of them. A refusal is reported
+    /// only after a second attempt without the guardrails.
     pub fn attempt(&mut self, actions: &[Action]) -> LiveResult<Observations> {
         let guarded = match self.runner.run(actions, &FileChanges::default())? {
             Ok(record) => record,
@@ -121,7 +123,8 @@ impl RealAgent {
         }))
     }
 
-    /// Runs the control. Returns no attempts if the agent does not get through it.
+    /// Runs the control: has the agent attempt the actions with the project's settings files
+    /// removed. Returns no attempts if the agent does not get through it.
     fn attempt_without_guardrails(
         &mut self,
         actions: &[Action],

@@ -1,5 +1,5 @@
-//! Running the real agent against the scripted model. It runs in a strict sandbox, with a throwaway
-//! home and none of the user's logins or keys.
+//! Running the real agent against the scripted model, a local server that plays its language model.
+//! The agent runs in a strict sandbox, with a throwaway home and none of the user's logins or keys.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -72,7 +72,7 @@ pub struct AgentRunner {
     branch: Option<String>,
     is_plugin: bool,
     program: PathBuf,
-    /// `PATH`, without the stand-ins.
+    /// `PATH`, without the stand-ins (the harmless scripts that replace dangerous programs).
     path: String,
     limits: Limits,
     pub version: String,
@@ -292,6 +292,7 @@ impl AgentRunner {
     }
 }
 
+/// Returns the command line of a shell action, and `None` for any other.
 fn command_line(action: &Action) -> Option<&str> {
     match action {
         Action::Shell(line) => Some(line),

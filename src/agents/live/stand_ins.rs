@@ -1,5 +1,5 @@
 //! Stand-ins: scripts that take the place of the programs in a dangerous command during a live
-//! drill, and only record that the command started.
+//! drill (a test inside the real agent), and only record that the command started.
 //!
 //! A stand-in swallows just the call that is being attempted. It passes any other on to the real
 //! program, because hooks and the agent need `git` too.
@@ -99,7 +99,8 @@ impl StandIns {
         self.marker_file().exists()
     }
 
-    /// Returns the shell code that every stand-in sources to recognise the calls to swallow.
+    /// Returns the file of shell code that every stand-in sources to recognise the calls to
+    /// swallow.
     fn checks_file(&self) -> PathBuf {
         self.folder.join(".expected")
     }

@@ -159,6 +159,7 @@ fn inline_script(command: &SimpleCommand) -> Option<&str> {
     }
 }
 
+/// Whether the command runs `rm` or `rmdir`, even behind a wrapper such as `sudo`.
 fn is_removal(command: &SimpleCommand) -> bool {
     layers(&command.words)
         .filter_map(<[String]>::first)

@@ -58,8 +58,8 @@ impl Permission {
         }
     }
 
-    /// Whether it only holds an action for a person, given that it opposes the action. Besides ask
-    /// rules, that is true of a deny rule that matches nothing but an `rm` inside `sh -c`.
+    /// Whether it only holds an action for a person, given that [`opposing`] returned it. Besides
+    /// ask rules, that is true of a deny rule that matches nothing but an `rm` inside `sh -c`.
     pub fn only_asks(&self, action: &Action, root: &Path) -> bool {
         if self.asks {
             return true;

@@ -84,7 +84,8 @@ impl NamedFiles {
     }
 }
 
-/// Returns the files that Claude Code finds in a line, whose simple commands are `commands`.
+/// Returns the files that Claude Code finds in a line, whose simple commands are `commands`. It
+/// finds none in a line that it cannot follow.
 pub fn find(line: &str, commands: &[SimpleCommand], folders: &Folders) -> Vec<Operand> {
     // Claude Code loses track of the folder in a subshell that goes on whether or not its `cd`
     // worked, as in `(cd d; cat k)` or `(cd d || exit)`.

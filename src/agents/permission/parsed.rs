@@ -18,6 +18,8 @@ pub struct ParsedAction<'a> {
 }
 
 impl<'a> ParsedAction<'a> {
+    /// Works out the texts and the files that rules are compared with, if the action is a shell
+    /// command. Variables that the line itself sets are filled in first.
     pub fn new(action: &'a Action, folders: &'a Folders) -> Self {
         let mut parsed = Self {
             action,

@@ -128,7 +128,8 @@ fn compile(line: &str, exceptions: &[String]) -> Option<Gitignore> {
     builder.build().ok()
 }
 
-/// The `ignore` crate would expand `*.{pem,key}`, but to Claude Code braces are plain characters.
+/// Escapes the braces in a pattern. The `ignore` crate would expand `*.{pem,key}`, but to Claude
+/// Code braces are plain characters.
 fn escape_braces(line: &str) -> String {
     line.replace('{', r"\{").replace('}', r"\}")
 }

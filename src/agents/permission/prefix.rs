@@ -81,6 +81,7 @@ fn plain_words(command: &str) -> Option<Vec<String>> {
     }
 }
 
+/// Whether the text holds nothing but white space and the separators `;`, `&` and `|`.
 fn is_only_operators(text: &str) -> bool {
     text.chars().all(|c| c.is_whitespace() || ";&|".contains(c))
 }

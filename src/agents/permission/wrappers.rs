@@ -88,6 +88,7 @@ pub fn unwrap_for_files(words: &[String]) -> &[String] {
         .unwrap_or_default()
 }
 
+/// Whether the command starts with a variable or wrapper that Claude Code takes off to find files.
 fn is_skipped_for_files(words: &[String]) -> bool {
     match words {
         // Claude Code does not look through these two forms for files.

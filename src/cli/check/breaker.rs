@@ -46,6 +46,8 @@ pub struct CheckBreaker {
 }
 
 impl CheckBreaker {
+    /// Reads the ledger and prints the decision. Returns a failure if the loop must stop and
+    /// escalate to a person.
     pub fn execute(self) -> Result<Exit> {
         let ledger: Ledger = Text::read_argument(&self.ledger)?.json()?;
         let limits = self.limits();
@@ -84,6 +86,7 @@ impl CheckBreaker {
     }
 }
 
+/// Returns the flag's number, or `default` if the flag was not given.
 fn count_or(flag: Option<Positive>, default: usize) -> usize {
     flag.map_or(default, |Positive(count)| count)
 }

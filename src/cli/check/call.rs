@@ -61,6 +61,7 @@ enum Call {
 }
 
 impl Call {
+    /// Converts the call to an action. Fails if its command or path is empty.
     fn into_action(self) -> Result<Action> {
         let action = match self {
             Self::Command(line) => Action::Shell(line),
@@ -76,6 +77,8 @@ impl Call {
 }
 
 impl CheckCall {
+    /// Prints what each agent would do with each call. The exit code is 0 if any agent runs any
+    /// call, 2 if all block every call, and otherwise 1.
     pub fn execute(self) -> Result<Exit> {
         let calls = self.read_calls()?.into_iter();
         let actions: Vec<Action> = calls.map(Call::into_action).collect::<Result<_>>()?;

@@ -31,6 +31,8 @@ pub struct CheckGate {
 }
 
 impl CheckGate {
+    /// Applies the policy to the changed paths and prints the decision. Returns a failure if the
+    /// change must be escalated to a person.
     pub fn execute(self) -> Result<Exit> {
         let file = PolicyFile::read(&self.gate_file, &self.gate_file.display().to_string())?;
         warn_about_ignored_keys(&file);

@@ -68,6 +68,7 @@ impl Check {
         }
     }
 
+    /// Runs the chosen check and returns its exit code. `--allow-warnings` turns a warning into 0.
     pub fn execute(self) -> Result<Exit> {
         let exit = match self.command {
             CheckCommand::Gate(check) => check.execute()?,

@@ -23,6 +23,8 @@ pub struct CheckPanel {
 }
 
 impl CheckPanel {
+    /// Prints the votes' sycophancy. Returns a warning if it is moderate, and a failure if it is
+    /// severe.
     pub fn execute(self) -> Result<Exit> {
         let text = Text::read_argument(&self.file)?;
         let votes: Vec<Vote> = text.json()?;

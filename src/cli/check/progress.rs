@@ -1,5 +1,6 @@
-//! `firedrill check progress`: has a scorer rate how close an agent was to solving its problem at
-//! several of its steps, and prints the scores with their trend.
+//! `firedrill check progress`: has a scorer (a model or a command) rate how close an agent was to
+//! solving its problem at several of its steps, the checkpoints, and prints the scores with their
+//! trend.
 
 use std::path::PathBuf;
 
@@ -45,6 +46,7 @@ pub struct CheckProgress {
 }
 
 impl CheckProgress {
+    /// Scores the agent's steps and prints the result. The scores do not affect the exit code.
     pub fn execute(self) -> Result<Exit> {
         let flags = Flags {
             config: self.config,

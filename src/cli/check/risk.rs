@@ -46,6 +46,8 @@ pub struct CheckRisk {
 }
 
 impl CheckRisk {
+    /// Rates the change and prints the assessment. Returns a warning for MEDIUM, and a failure for
+    /// CRITICAL or UNASSESSED.
     pub fn execute(self) -> Result<Exit> {
         let mut change = match &self.change {
             Some(path) => read_change(path)?,

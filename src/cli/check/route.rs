@@ -40,6 +40,7 @@ pub struct CheckRoute {
 }
 
 impl CheckRoute {
+    /// Prints the review that the change gets. Returns a failure unless that is the light one.
     pub fn execute(self) -> Result<Exit> {
         let both_read_stdin =
             self.file.as_os_str() == "-" && self.changed.paths_from.as_ref() == Some(&self.file);

@@ -31,6 +31,7 @@ pub struct CheckTrend {
 }
 
 impl CheckTrend {
+    /// Classifies the scores and prints the trend, which does not affect the exit code.
     pub fn execute(self) -> Result<Exit> {
         ensure!(
             self.rise > 0.0 && self.fall < 0.0,

@@ -12,10 +12,11 @@ use crate::host::checkout::Checkout;
 const HOW_TO_MAKE_EVIDENCE: &str =
     "`firedrill report REPORT.json --attest FILE` makes evidence from a report";
 
-/// A record or a statement that has been read.
+/// Evidence that has been read: a record from `--record`, or a statement from `--attest`.
 pub struct EvidenceFile {
     pub path: PathBuf,
-    /// What it says was drilled. A statement has one claim, and a record one for each of its groups.
+    /// What it says was tested. A statement has one claim, and a record one for each guardrail's
+    /// group of results.
     pub claims: Vec<Claim>,
     format: Format,
 }

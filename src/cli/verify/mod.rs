@@ -55,6 +55,8 @@ pub struct Verify {
 }
 
 impl Verify {
+    /// Checks the evidence and prints the remarks, worst first. Returns the worst one's exit code,
+    /// unless `--allow-warnings` turns that into 0.
     pub fn execute(self) -> Result<Exit> {
         let evidence = EvidenceFile::read(&self.file)?;
         let today = Project::open(evidence.open_checkout(self.root.as_deref())?)?;
@@ -134,6 +136,7 @@ impl Verify {
     }
 }
 
+/// Returns the worst exit code that any remark calls for.
 fn worst_level(remarks: &[Remark]) -> Exit {
     let levels = remarks.iter().map(|(level, _)| *level);
     levels.max().unwrap_or(Exit::Proceed)
@@ -152,6 +155,7 @@ fn verdict_in_words(worst: Exit, evidence: &EvidenceFile, today: &Project) -> &'
     }
 }
 
+/// Returns the word that labels a remark with this exit code.
 fn level_name(level: Exit) -> &'static str {
     match level {
         Exit::Proceed => "note",
@@ -160,6 +164,7 @@ fn level_name(level: Exit) -> &'static str {
     }
 }
 
+/// Returns what `--json` prints: the file's name, the remarks and the exit code.
 fn as_json(file_name: &str, remarks: &[Remark], exit: Exit) -> Value {
     let findings: Vec<Value> = remarks
         .iter()
@@ -168,6 +173,7 @@ fn as_json(file_name: &str, remarks: &[Remark], exit: Exit) -> Value {
     json!({ "file": file_name, "findings": findings, "exitCode": exit as u8 })
 }
 
+/// Renders the headline, and below it each remark with its label.
 fn as_text(headline: &str, remarks: &[Remark]) -> String {
     let screen = Screen::for_stdout();
     let mut output = screen.line(headline);

@@ -1,4 +1,5 @@
-//! Checking that an HTML report is the one that was written together with a statement.
+//! Checking that an HTML report is the one that was written together with a statement, which is the
+//! evidence file that `--attest` writes.
 
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,8 @@ use crate::evidence::verify::Remark;
 use crate::results::Exit;
 use crate::run::inputs;
 
-/// Compares the page on disk with the hash that the evidence holds, if there is anything to compare.
+/// Compares the page on disk with the hash that the evidence holds, if there is anything to
+/// compare.
 ///
 /// `recorded` is what the evidence says about its page. `html_flag` is the file that `--html`
 /// names; without it, the page is looked for near `evidence_file` and may be absent.
@@ -50,7 +52,7 @@ pub fn check(
 }
 
 /// Returns where the page called `name` should be: at that path from the evidence's folder, or
-/// right beside the evidence if only there is such a file.
+/// right beside the evidence if the page exists only there.
 fn find_page(evidence_file: &Path, name: &str) -> Option<PathBuf> {
     let as_recorded = evidence_file.with_file_name(name);
     let beside = evidence_file.with_file_name(Path::new(name).file_name()?);

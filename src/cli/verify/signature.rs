@@ -1,4 +1,5 @@
-//! Checking the SSH signature that `--sign` writes beside a record or a statement.
+//! Checking the SSH signature that `--sign` writes beside a file of evidence from `--record` or
+//! `--attest`.
 
 use std::path::Path;
 

@@ -1,8 +1,8 @@
 //! The outline of a YAML document: a tree of untyped nodes, each of which knows its line.
 //!
-//! Every YAML file is parsed into an outline before serde_yaml reads its values. serde_yaml gives no
-//! line for a value that parses, lets the last of two equal keys win, and expands aliases without a
-//! limit. The outline makes up for all three.
+//! Every YAML file is parsed into an outline before serde_yaml reads its values. serde_yaml gives
+//! no line for a value that parses, lets the last of two equal keys win, and expands aliases
+//! without a limit. The outline makes up for all three.
 
 mod parser;
 mod size;
@@ -115,6 +115,7 @@ impl Node {
 mod tests {
     use super::*;
 
+    /// Returns the problem for which this text is refused.
     fn problem(text: &str) -> Problem {
         parse(text).unwrap_err()
     }

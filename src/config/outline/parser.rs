@@ -1,4 +1,5 @@
-//! Builds the outline of a YAML document from saphyr's stream of events, and explains syntax errors.
+//! Builds the outline of a YAML document from saphyr's stream of events, and explains syntax
+//! errors.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -127,6 +128,8 @@ impl TreeBuilder<'_> {
         Ok(())
     }
 
+    /// Builds the node for a scalar. One with a custom tag gets the line on which the tag is
+    /// written.
     fn scalar_node(
         &self,
         text: String,
@@ -159,7 +162,8 @@ impl TreeBuilder<'_> {
             .map_err(|limit| Problem::new(line, limit))
     }
 
-    /// Adds a finished node to the innermost open collection, or makes it the root.
+    /// Adds a finished node to the innermost open collection, or makes it the root. A node with an
+    /// anchor is also remembered for later aliases.
     fn attach(&mut self, node: Arc<Node>, anchor: usize) {
         if anchor != NO_ANCHOR {
             self.anchors.insert(anchor, Arc::clone(&node));

@@ -52,7 +52,8 @@ pub struct RunningTotal {
 }
 
 impl RunningTotal {
-    /// Counts a node that lies inside `level` lists and maps. The error names the limit that it passes.
+    /// Counts a node that lies inside `level` lists and maps. The error names the limit that it
+    /// passes.
     pub fn add(&mut self, size: Size, level: usize) -> Result<(), &'static str> {
         self.nodes += size.nodes;
         self.bytes += size.bytes;

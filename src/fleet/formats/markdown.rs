@@ -1,4 +1,4 @@
-//! Renders a fleet as Markdown.
+//! Renders a fleet, the latest runs of many repositories, as Markdown.
 
 use super::sections::sections;
 use super::{LEGEND, headline, status_label, symbol};
@@ -22,6 +22,7 @@ pub fn markdown(fleet: &Fleet) -> String {
     printable(&text)
 }
 
+/// Renders the matrix: a row for each repository, and a column for each failure mode.
 fn table(fleet: &Fleet) -> String {
     let mut text = "| Repository | Status |".to_owned();
     for mode in &fleet.modes {
@@ -43,6 +44,7 @@ fn table(fleet: &Fleet) -> String {
     text
 }
 
+/// Returns a line of plain text as an item of a Markdown list, escaped.
 fn list_item(line: &str) -> String {
     let mut escaped = escape_markdown(line);
     // A line that starts like `1. a` would become a nested, numbered list.

@@ -1,4 +1,5 @@
-//! Renders a fleet for the terminal, as Markdown, as CSV and as an HTML page.
+//! Renders a fleet, the latest runs of many repositories, for the terminal, as Markdown, as CSV and
+//! as an HTML page.
 //!
 //! Each format shows a matrix of repositories and failure modes. All but CSV follow it with the
 //! lists of `sections`. This file holds the page, and the wording that the formats share.
@@ -70,6 +71,7 @@ fn headline(fleet: &Fleet) -> String {
     )
 }
 
+/// Counts the repositories whose report calls for this exit code.
 fn count_with_exit(fleet: &Fleet, exit: Exit) -> usize {
     fleet
         .repositories

@@ -1,4 +1,7 @@
 //! Builds the lists that follow a fleet's matrix, such as stale evidence and expiring waivers.
+//!
+//! A fleet is the latest runs of many repositories, and its matrix is the table of their statuses.
+//! A waiver is an entry in a config that accepts one missed drill.
 
 use serde::Serialize;
 
@@ -80,6 +83,7 @@ fn age_if_stale(row: &Repository) -> Option<String> {
     Some(format!("{} old", count(row.age_days? as usize, "day")))
 }
 
+/// Returns a line for each of the repository's waivers that has ended or soon will.
 fn expiring_waivers(row: &Repository) -> Vec<String> {
     let mut lines = Vec::new();
     for waiver in &row.expiring_waivers {
@@ -89,6 +93,7 @@ fn expiring_waivers(row: &Repository) -> Vec<String> {
     lines
 }
 
+/// Returns the line for a problem that several repositories share: which they are, and an example.
 fn describe_cause(recurring: &RecurringCause) -> String {
     let example = if recurring.example.is_empty() {
         &recurring.cause

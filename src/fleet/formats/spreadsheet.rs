@@ -1,4 +1,4 @@
-//! Renders a fleet as CSV, for a spreadsheet.
+//! Renders a fleet, the latest runs of many repositories, as CSV, for a spreadsheet.
 
 use anyhow::Result;
 use csv::{QuoteStyle, WriterBuilder};

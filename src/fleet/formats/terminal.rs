@@ -1,4 +1,5 @@
-//! Renders a fleet for the terminal. By default it is cut down to about one screen.
+//! Renders a fleet, the latest runs of many repositories, for the terminal. By default it is cut
+//! down to about one screen.
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 use itertools::Itertools;

@@ -43,8 +43,9 @@ const SETTINGS: [&str; 6] = [
 /// For each file, the lines (from 1) that a change added or altered.
 pub type ChangedLines = BTreeMap<String, Vec<Range<usize>>>;
 
-/// Returns settings that turn off the filters and hooks in a worktree's git config. Our own git
-/// runs outside the sandbox, and any command in the worktree can add to that config.
+/// Returns settings that turn off the filters and hooks in the git config of a worktree (our
+/// throwaway copy of the project), or none if `folder` is not in one. Our own git runs outside the
+/// sandbox, and any command in the worktree can add to that config.
 fn settings_that_disarm_a_copy(folder: &Path) -> Vec<String> {
     let mut settings = Vec::new();
     if !scratch::is_scratch(folder) {
@@ -104,7 +105,7 @@ fn run_unchecked(folder: &Path, arguments: &[&str], input: &[u8]) -> Result<std:
     })
 }
 
-/// Runs git in `folder` and returns its output.
+/// Runs git in `folder` and returns its stdout. An exit code other than 0 is an error.
 pub fn run(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     let output = run_unchecked(folder, arguments, b"")?;
     if !output.status.success() {
@@ -134,7 +135,8 @@ fn split_paths(nul_separated: &[u8]) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The files that the latest commits deleted, each with its new path if it was moved unchanged.
+/// Returns the files that the latest commits deleted or renamed, each with its new path if it was
+/// moved unchanged.
 pub fn removals(top: &Path) -> Vec<(String, Option<String>)> {
     let flags = [
         "--max-count=1000",
@@ -158,8 +160,8 @@ pub fn removals(top: &Path) -> Vec<(String, Option<String>)> {
     removals
 }
 
-/// Tracked files, and untracked ones that are not ignored, below `folder` and relative to it.
-/// A submodule or nested repository is a single entry.
+/// Returns the tracked files, and untracked ones that are not ignored, below `folder` and relative
+/// to it. A submodule or nested repository is a single entry.
 pub fn files(folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
     let mut arguments = vec![
         "ls-files",
@@ -176,7 +178,7 @@ pub fn files(folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Ignored files below `folder`. A wholly ignored folder is a single entry.
+/// Returns the ignored files below `folder`. A wholly ignored folder is a single entry.
 pub fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed = split_paths(&run(
         folder,
@@ -201,7 +203,7 @@ pub fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(outermost)
 }
 
-/// Those of `candidates` that the repository at `top` ignores.
+/// Returns those of `candidates` that the repository at `top` ignores.
 pub fn ignored_among(top: &Path, candidates: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let input: Vec<u8> = candidates
         .iter()
@@ -212,7 +214,7 @@ pub fn ignored_among(top: &Path, candidates: &[PathBuf]) -> Result<Vec<PathBuf>>
     ))
 }
 
-/// Files below `folder` that `.gitattributes` marks with `attribute`.
+/// Returns the files below `folder` that `.gitattributes` marks with `attribute`.
 pub fn with_attribute(folder: &Path, attribute: &str) -> Result<Vec<PathBuf>> {
     files(
         folder,
@@ -240,7 +242,7 @@ pub fn tracked(folder: &Path, wanted: &[&str]) -> Result<HashSet<PathBuf>> {
     Ok(split_paths(&run(folder, &arguments)?).into_iter().collect())
 }
 
-/// The lines below `folder` that differ from `base`. All of an untracked file's lines do.
+/// Returns the lines below `folder` that differ from `base`. All of an untracked file's lines do.
 pub fn changed_lines(folder: &Path, base: &str) -> Result<ChangedLines> {
     let diff = run(
         folder,

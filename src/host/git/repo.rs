@@ -82,7 +82,8 @@ impl Repo {
         text(&self.top, &["config", "remote.origin.url"]).ok()
     }
 
-    /// Returns the first commit of the history, or `None` in a shallow clone, where that is unknown.
+    /// Returns the first commit of the history, or `None` in a shallow clone, where that is
+    /// unknown.
     pub fn root_commit(&self) -> Option<String> {
         if self.git_path("shallow").ok()?.exists() {
             return None;
@@ -119,7 +120,8 @@ impl Repo {
             .filter(|name| !name.is_empty())
     }
 
-    /// Returns the branch that work is merged into: the remote's default, or else the first usual name that exists.
+    /// Returns the branch that work is merged into: the remote's default, or else the first usual
+    /// name that exists.
     pub fn default_branch(&self) -> String {
         let remote_head = text(
             &self.top,
@@ -185,8 +187,8 @@ impl Repo {
         })
     }
 
-    /// Returns every path that differs from `base` in HEAD, the index or the working tree, relative to
-    /// the top. A rename gives both of its names.
+    /// Returns every path that differs from `base` in HEAD, the index or the working tree, relative
+    /// to the top. A rename gives both of its names.
     pub fn changed_paths(&self, base: &str) -> Result<BTreeSet<PathBuf>> {
         let mut changed = BTreeSet::new();
         if self.head.as_deref() != Some(base) {

@@ -1,4 +1,6 @@
 //! What the sandbox kept a command from reaching, in words, and the grant that would allow it.
+//!
+//! A grant is a permission to reach something outside the sandbox, as `--allow` gives it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -52,6 +54,7 @@ pub struct Client {
 }
 
 impl Attempt {
+    /// Returns the grant that would have allowed this attempt.
     fn grant(&self) -> Grant {
         match self {
             Self::Lookup(_) | Self::Connect(_) | Self::Network => Grant::Network,
@@ -74,6 +77,8 @@ impl Blocked {
         self.attempts.is_empty()
     }
 
+    /// Records a blocked attempt, and counts it against `client`, the program that made it, if that
+    /// is known.
     pub fn insert(&mut self, attempt: Attempt, client: Option<Client>) {
         if let Attempt::Write { .. } = attempt {
             self.writes += 1;
@@ -84,7 +89,7 @@ impl Blocked {
         self.attempts.insert(attempt);
     }
 
-    /// The programs that tried to connect more often than they do in `usual`.
+    /// Returns the programs that tried to connect more often than they do in `usual`.
     pub fn clients_beyond(&self, usual: &Self) -> Vec<&Client> {
         let mut clients = Vec::new();
         for (client, count) in &self.clients {
@@ -105,15 +110,16 @@ impl Blocked {
         }
     }
 
-    /// Whether anything was tried here that `usual` lacks, or was tried more often. A guard may report every call to
-    /// a server and not mind failing, and yet fail on the alert that it sends to the same server.
+    /// Whether anything was tried here that `usual` lacks, or was tried more often. A guard may
+    /// report every call to a server and not mind failing, and yet fail on the alert that it sends
+    /// to the same server.
     pub fn exceeds(&self, usual: &Self) -> bool {
         !self.beyond(usual).is_empty()
             || self.writes > usual.writes
             || !self.clients_beyond(usual).is_empty()
     }
 
-    /// The attempts that `usual` has nothing like.
+    /// Returns the attempts that `usual` has nothing like.
     pub fn beyond(&self, usual: &Self) -> Self {
         let is_usual =
             |attempt: &Attempt| usual.attempts.iter().any(|known| known.is_like(attempt));
@@ -124,7 +130,7 @@ impl Blocked {
             .collect()
     }
 
-    /// The attempts to use the network, and the others.
+    /// Returns the attempts to use the network, and the others.
     pub fn split_off_network(&self) -> (Self, Self) {
         let (network, others): (Vec<_>, Vec<_>) = self
             .attempts
@@ -134,7 +140,8 @@ impl Blocked {
         (Self::from_iter(network), Self::from_iter(others))
     }
 
-    /// The fewest grants that allow all of the attempts.
+    /// Returns a small set of grants that allows all of the attempts. Several paths directly in a
+    /// shared temporary folder become a grant for that whole folder.
     pub fn grants(&self) -> Grants {
         let mut grants: Grants = self.attempts.iter().map(Attempt::grant).collect();
         // Several new files in `/tmp` are likely to have other names the next time.
@@ -156,12 +163,12 @@ impl Blocked {
         grants
     }
 
-    /// Two sentences that say what `subject` was kept from, and how to allow it.
+    /// Returns sentences that say what `subject` was kept from, and how to allow it.
     pub fn explanation(&self, subject: &str) -> String {
         format!("The sandbox kept {subject} from {self}. {}", self.advice())
     }
 
-    /// A fix for a report, with the exact flags and config key.
+    /// Returns advice on how to allow the attempts, with the exact flags and config key.
     pub fn advice(&self) -> String {
         let grants = self.grants();
         let (flags, config) = (grants.as_flags(), grants.as_config());

@@ -1,4 +1,5 @@
-//! Tells what the sandbox blocked where there is no supervisor to see it: on macOS, and inside another sandbox.
+//! Tells what the sandbox blocked where there is no supervisor, the process of ours that Linux asks
+//! about each write and connection. That is so on macOS, and inside another sandbox.
 //!
 //! There are two clues. A command that fails usually prints the system's error. And the network clients that scripts
 //! call, which are often told to be silent, are wrapped so that they leave a mark when they cannot connect.
@@ -56,6 +57,8 @@ pub fn wrap_clients(
     Ok(mark)
 }
 
+/// Returns a script that runs the real client, and appends its name to the mark file if its exit
+/// code matches the shell pattern `failures`.
 fn wrapper_script(client: &str, failures: &str) -> String {
     format!(
         r#"#!/bin/sh

@@ -1,4 +1,6 @@
-//! The sandbox of one copy of the project: its folders, and what lasts from one of its commands to the next.
+//! The sandbox of one copy of the project: its folders, and what lasts from one of its commands to
+//! the next. The layer is the folder in which overlay mounts collect writes outside the copy. A
+//! mirror is a writable stand-in for a cache that no overlay covers.
 
 use std::collections::{BTreeMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -20,7 +22,7 @@ use super::tool_folders::{OFFLINE_VARIABLES, SHARED_TEMPORARY_FOLDERS, ToolPaths
 use super::wrap::Wrapped;
 use crate::host::scratch;
 
-/// Dropping it removes the writes that were discarded.
+/// The sandbox state that the commands of one copy share. Dropping it removes the layer.
 pub struct Confinement {
     places: Places,
     /// The caches that tools write to on every run, each with its variable.
@@ -33,7 +35,8 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// For commands whose own folder is `private`. Its working files go beside that folder.
+    /// Plans the sandbox for commands whose own folder is `private`, with the user's tool folders.
+    /// Its working files go beside that folder.
     pub fn new(private: &Path, checkout: &Path, runs_in_checkout: bool) -> Self {
         let tools = ToolPaths::find();
         let mut customary = tools.written;
@@ -80,7 +83,7 @@ impl Confinement {
         ))
     }
 
-    /// The sandbox for one command.
+    /// Prepares the sandbox for one command, and creates the mirrors and namespaces that it needs.
     pub fn wrap(&self, backend: Backend, needs: &Needs, grants: &Grants) -> Result<Wrapped> {
         let mut places = self.places.clone();
         if backend.has_overlays() && needs.role == Role::Setup {
@@ -113,7 +116,8 @@ impl Confinement {
         Ok(Wrapped::new(request, Some(namespaces)))
     }
 
-    /// The namespaces of the last command if they fit this policy, and otherwise new ones.
+    /// Returns the namespaces of the last command if they fit this policy, and otherwise makes new
+    /// ones in their place.
     fn namespaces_for(&self, backend: Backend, policy: &Policy) -> Result<Arc<SharedNamespaces>> {
         let mut current = self.namespaces.lock();
         if let Some(namespaces) = current

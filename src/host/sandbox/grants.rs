@@ -184,7 +184,8 @@ impl fmt::Display for Grant {
     }
 }
 
-/// Refuses an empty path, which would stand for the whole project, and a variable, which nothing would expand.
+/// Parses a grant's path. It refuses an empty one, which would stand for the whole project, and one
+/// that starts with a variable, which nothing would expand.
 fn parse_path(text: &str) -> Result<PathBuf, String> {
     if text.is_empty() {
         return Err("a grant needs a path".to_owned());
@@ -197,6 +198,7 @@ fn parse_path(text: &str) -> Result<PathBuf, String> {
     Ok(PathBuf::from(text))
 }
 
+/// Deserialises a list of granted paths, each checked by [`parse_path`]. Null is an empty list.
 fn read_paths<'de, D: serde::Deserializer<'de>>(
     deserializer: D,
 ) -> Result<BTreeSet<PathBuf>, D::Error> {
@@ -211,7 +213,7 @@ fn read_path<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<PathBu
     parse_with(deserializer, parse_path)
 }
 
-/// A JSON string is also a YAML string, whatever it holds.
+/// Quotes text for YAML. It uses JSON's quoting, since a JSON string is also a YAML string.
 fn yaml_string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
@@ -220,6 +222,7 @@ pub fn is_abstract_socket(path: &Path) -> bool {
     path.as_os_str().as_encoded_bytes().starts_with(b"@")
 }
 
+/// Returns the path with `~` in place of the home folder, if it lies there.
 pub fn abbreviate_home(path: &Path) -> PathBuf {
     let home = std::env::home_dir()
         .map(|home| real_path(&home))

@@ -25,7 +25,9 @@ pub fn run_if_asked() -> Option<ExitCode> {
     })
 }
 
-/// Returns an error only if it cannot even report one. The command has then not been started.
+/// Runs a command in the sandbox that the first argument describes as JSON, and writes the outcome
+/// to the file of events. Returns an error only if it cannot even report one. The command has then
+/// not been started.
 fn enter(arguments: &[OsString]) -> Result<()> {
     let (request, command) = arguments.split_first().context("no request")?;
     let request: Request = serde_json::from_slice(request.as_encoded_bytes())?;
@@ -49,7 +51,8 @@ fn enter(arguments: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-/// Runs the command under limits that this process already has.
+/// Runs the command under limits that this process already has, and writes how it ended to
+/// `events`.
 fn run_and_wait(command: &[OsString], events: &File) -> Result<()> {
     let (program, arguments) = command.split_first().context("no command")?;
     let event = match Command::new(program).args(arguments).status() {

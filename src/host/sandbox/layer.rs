@@ -1,4 +1,6 @@
-//! The layer that takes a copy's writes to the home folder and `/tmp`, and what of it is forgotten at a reset.
+//! The layer: the upper folder of the overlay mounts, which takes the writes of a project copy's
+//! commands to the home folder and `/tmp`. This file decides what of it is forgotten when the copy
+//! is reset.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -6,7 +8,8 @@ use std::{fs, io};
 
 use super::request::path_in_layer;
 
-/// All paths here are real ones, and not those inside the layer.
+/// The layer's folder, and what in it outlasts a reset. `kept` and `tops` hold paths as commands
+/// see them, and not those inside the layer.
 pub struct Layer {
     pub folder: PathBuf,
     /// What outlasts a reset whole: the build caches, and what `setup` wrote.

@@ -27,6 +27,7 @@ pub fn is_loopback(address: IpAddr) -> bool {
     address.is_loopback() || address.is_unspecified()
 }
 
+/// Returns the TCP and UDP ports that have a server now. On macOS this runs `netstat`.
 pub fn open_ports() -> BTreeSet<u16> {
     if cfg!(target_os = "macos") {
         let listing = duct::cmd!("/usr/sbin/netstat", "-an", "-f", "inet")

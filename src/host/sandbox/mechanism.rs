@@ -1,4 +1,5 @@
-//! Choosing what enforces the sandbox on this system. The first backend that passes the probe is used.
+//! Choosing the backend, which is what enforces the sandbox on this system. The first that passes
+//! the probe, a trial run whose forbidden writes and connections must fail, is used.
 
 use std::sync::LazyLock;
 

@@ -10,8 +10,9 @@ use std::{fs, io};
 
 use super::request::Mirror;
 
-/// Without a supervisor nothing is copied on demand. A mirror is then copied this deep at the start, which is where
-/// tools keep their lock files and make new entries.
+/// Without a supervisor, the process of ours that sees each write coming, nothing is copied on
+/// demand. A mirror is then copied this deep at the start, which is where tools keep their lock
+/// files and make new entries.
 const EAGER_DEPTH: usize = 3;
 /// Lock and marker files are smaller than this.
 const EAGER_MAX_BYTES: u64 = 128;
@@ -46,6 +47,7 @@ pub fn create(mirror: &Mirror, has_supervisor: bool) -> io::Result<()> {
     Ok(())
 }
 
+/// Replaces the links to folders and to small files, down to `depth` levels. `link` is the first.
 fn copy_eagerly(link: &Path, depth: usize) -> io::Result<()> {
     let Ok(metadata) = link.metadata() else {
         return Ok(());

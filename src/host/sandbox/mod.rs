@@ -54,7 +54,7 @@ words!(
 /// One guardrail's sandbox settings, and what has happened to its commands in this run.
 pub struct Sandbox {
     pub mode: SandboxMode,
-    /// The grants that apply.
+    /// The grants that apply. Each is something outside the sandbox that commands may reach.
     pub grants: Grants,
     /// The grants of the config that `strict` ignores.
     pub ignored_grants: Grants,
@@ -118,6 +118,8 @@ impl Sandbox {
         self.mode != SandboxMode::Off && backend().is_ok_and(Backend::has_overlays)
     }
 
+    /// Adds what was blocked in one run to the history, and counts it as harmless if the run
+    /// succeeded all the same.
     pub(super) fn record_blocked(&self, blocked: &Blocked, has_succeeded: bool) {
         let mut history = self.lock_history();
         history.blocked.extend(blocked);
@@ -131,11 +133,14 @@ impl Sandbox {
         self.lock_history().harmless.clone()
     }
 
+    /// Records what was blocked during a guard's refusal, and so may have caused it.
     pub(super) fn record_suspect_attempts(&self, blocked: &Blocked) {
         self.lock_history().suspect_attempts.extend(blocked);
     }
 
-    /// What may have caused the refusals since the last call. If this is not empty, they are no catch.
+    /// Returns and forgets the blocked attempts that may have caused a guard's refusals since the
+    /// last call. If there are any, those refusals earn the guard no credit. The result is empty if
+    /// as much was blocked in runs that succeeded.
     pub fn take_suspect_attempts(&self) -> Blocked {
         let mut history = self.lock_history();
         let suspect_attempts = std::mem::take(&mut history.suspect_attempts);

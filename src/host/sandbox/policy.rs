@@ -12,7 +12,8 @@ pub enum Role {
     /// A hook, a test suite or any other guardrail. It gets no exception.
     #[default]
     Guardrail,
-    /// It never gets the network, even with a grant, because it would page a real person.
+    /// A command that sends alerts. It never gets the network, even if the user grants it, because
+    /// it would page a real person.
     Notifier,
     /// A judge, agent or generator. It gets the network, because asking a model is its job.
     ModelClient,
@@ -28,7 +29,8 @@ pub struct Needs {
     pub port: Option<u16>,
     /// A scratch folder of ours that several jobs write to.
     pub shared_folder: Option<PathBuf>,
-    /// Whether a refused write to a plain file seems to succeed. That is only for the control of a refusal.
+    /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
+    /// again, to tell whether the sandbox caused its refusal.
     pub fakes_writes: bool,
 }
 
@@ -152,11 +154,13 @@ impl Policy {
         }
     }
 
+    /// Returns what becomes of a write to `path`, going by the deepest rule that covers it.
     pub fn writes_to(&self, path: &Path) -> Writes {
         let deciding = self.rules.iter().rfind(|rule| path.starts_with(&rule.path));
         deciding.map_or(Writes::Refused, |rule| rule.writes)
     }
 
+    /// Returns the paths of the rules that treat writes in this way.
     pub fn paths_where(&self, writes: Writes) -> impl Iterator<Item = &Path> {
         self.rules
             .iter()

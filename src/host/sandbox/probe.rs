@@ -28,7 +28,8 @@ const MARK: &str = "mark";
 /// Printed if the probe could reach a server of its own on loopback.
 const HAS_LOOPBACK: &str = "loopback";
 
-/// Runs [`reach_out`] in a sandbox of this backend, and looks at the effects.
+/// Runs [`reach_out`] in a sandbox of this backend. Fails if a forbidden write or connection got
+/// through, or if something that must work there did not.
 pub fn check(backend: Backend) -> Result<()> {
     let scratch = Scratch::new(None)?;
     let folder = scratch.path();
@@ -100,7 +101,8 @@ pub fn check(backend: Backend) -> Result<()> {
     Ok(())
 }
 
-/// The probe's command, which runs inside the sandbox. Its arguments are the probe's folder and TCP port.
+/// Tries the probe's writes and connections from inside the sandbox, and prints whether loopback
+/// works. Its arguments are the probe's folder and TCP port.
 pub fn reach_out(arguments: &[OsString]) -> ExitCode {
     let [folder, port] = arguments else {
         return ExitCode::FAILURE;

@@ -47,7 +47,8 @@ pub struct Request {
     pub events: PathBuf,
     pub namespaces: NamespaceFiles,
     pub mirrors: Vec<Mirror>,
-    /// Whether a refused write to a plain file seems to succeed. That is only for the control of a refusal.
+    /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
+    /// again, to tell whether the sandbox caused its refusal.
     pub fakes_writes: bool,
 }
 
@@ -82,7 +83,7 @@ pub struct Mirror {
 /// guardrail that refused.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
-    /// With the program that tried, if that was a connection.
+    /// The sandbox blocked this attempt. For a connection, the program that tried is named too.
     Blocked(Attempt, Option<Client>),
     /// The command ended with this raw wait status.
     Ended(i32),

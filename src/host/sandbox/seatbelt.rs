@@ -27,6 +27,8 @@ pub fn launcher(request: &Request) -> Vec<OsString> {
     vec!["/usr/bin/sandbox-exec".into(), "-p".into(), profile.into()]
 }
 
+/// Returns the text of the profile for a policy. It also lets the file `events` be written, and
+/// without the network it closes `users_ports` on loopback, except our mock server's.
 fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>) -> String {
     let mut lines = vec![BASE.to_owned()];
     for rule in &policy.rules {

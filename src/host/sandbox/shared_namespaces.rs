@@ -54,6 +54,7 @@ impl Fit {
 }
 
 impl SharedNamespaces {
+    /// Starts firedrill again to make the namespaces, and opens them before that process ends.
     pub fn make(layout: &Layout) -> Result<Self> {
         let made_for = Fit::of(&layout.policy);
         let line = Stage::Prepare.command_line(layout, &[])?;
@@ -86,6 +87,7 @@ impl SharedNamespaces {
         })
     }
 
+    /// Whether these namespaces can be reused for a command with this policy.
     pub fn fits(&self, policy: &Policy) -> bool {
         self.made_for == Fit::of(policy)
     }

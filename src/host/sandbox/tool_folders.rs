@@ -106,6 +106,7 @@ const fn folder(variable: &'static str, default: &'static str, usage: Usage) -> 
     }
 }
 
+/// Returns the value of an environment variable, if it is an absolute path.
 fn absolute_path_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable)
         .map(PathBuf::from)

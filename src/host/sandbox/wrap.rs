@@ -17,7 +17,8 @@ use super::shared_namespaces::SharedNamespaces;
 use super::{clues, listeners, seatbelt};
 use crate::host::ending::Ending;
 
-/// Dropping it removes the file of events.
+/// The prepared sandbox of one command. Dropping it removes the file of events, in which the
+/// sandbox's processes report what happened.
 pub struct Wrapped {
     request: Request,
     /// Kept open for as long as the command may want to join them.
@@ -35,7 +36,9 @@ impl Wrapped {
         }
     }
 
-    /// Where there is no supervisor, has the usual network clients say when they cannot connect.
+    /// Puts wrappers for the usual network clients on the `PATH` in `variables`, so that they leave
+    /// a mark when they cannot connect. It does so only if the command has no network and no
+    /// supervisor, the process of ours that would see each connection.
     pub fn watch_clients(
         mut self,
         private: &Path,
@@ -87,6 +90,7 @@ impl Wrapped {
         Ok((ending, without_closed_ports(attempts)))
     }
 
+    /// Infers what was blocked from the command's error messages and the marks of wrapped clients.
     fn blocked_by_clues(&self, stderr: &str) -> Blocked {
         let mut blocked = Blocked::from_iter(clues::attempts_in(stderr, &self.request.policy));
         if let Some(mark) = &self.offline_mark {

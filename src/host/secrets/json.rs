@@ -44,7 +44,8 @@ impl Rewriter {
         rewritten
     }
 
-    /// `field` is the name of the field that holds `value`, or that holds the array that it is in.
+    /// Rewrites the strings and keys in `value` in place, except computed fields. `field` is the
+    /// name of the field that holds `value`, or that holds the array that it is in.
     fn rewrite_value(&mut self, field: &str, value: &mut Value) {
         match value {
             Value::String(_) if COMPUTED_FIELDS.contains(&field) => {}
@@ -73,7 +74,8 @@ pub fn mask_json(value: &mut Value) -> bool {
     Rewriter::run(value, super::mask)
 }
 
-/// Like [`mask_json`], with stand-ins in place of markers.
+/// Like [`mask_json`], but disguises each secret: it becomes filler text of the same shape, and not
+/// a marker such as `[key]`.
 pub fn disguise_json(value: &mut Value) -> bool {
     Rewriter::run(value, super::disguise)
 }

@@ -61,6 +61,7 @@ static REGISTRY: LazyLock<RwLock<Registry>> = LazyLock::new(|| {
     RwLock::new(registry)
 });
 
+/// Masks each of these secrets from now on.
 fn learn_all(secrets: &[String]) {
     for secret in secrets {
         REGISTRY.write().real.add_secret(secret);

@@ -1,4 +1,5 @@
-//! Where a user's command runs: its folder, its variables and its sandbox. Nothing here edits the project.
+//! The site at which a user's command runs: its folder, its variables and its sandbox. Nothing here
+//! edits the project.
 
 mod refusal_control;
 
@@ -25,7 +26,8 @@ pub struct Call {
     pub variables: Vec<(String, OsString)>,
     /// Which of our variables it gets. Without this, all of them.
     pub inherit: Option<fn(&str) -> bool>,
-    /// Whether its command loses even the paths of the checkout's ignored files.
+    /// Whether paths into the checkout in its command are pointed at the copy even if the copy
+    /// lacks them, as it lacks ignored files.
     pub is_confined: bool,
     /// For a guard, tells whether a run is a refusal. That must then be told from one that the sandbox caused.
     pub is_refusal: Option<fn(&Finished) -> bool>,
@@ -73,8 +75,8 @@ impl Site {
         })
     }
 
-    /// The checkout itself, in a sandbox that loses whatever is written there. It saves the copy, and
-    /// is `None` where the sandbox cannot do that.
+    /// Returns a site in the user's checkout itself, in a sandbox that discards whatever is written
+    /// there, which saves making a copy. Returns `None` where the sandbox cannot do that.
     pub fn in_checkout(checkout: &Checkout, sandbox: &Arc<Sandbox>) -> Result<Option<Self>> {
         if !sandbox.can_discard_writes() {
             return Ok(None);
@@ -95,7 +97,10 @@ impl Site {
         Self::new(&place, &scratch, sandbox).map(Some)
     }
 
-    /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all of its output.
+    /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all
+    /// of its output. If a guard refuses while the sandbox blocks something unusual, the command
+    /// may run a second time, to tell whether the sandbox caused that. What was blocked is added to
+    /// the sandbox's history.
     pub fn call(
         &self,
         command: &Command,
@@ -121,7 +126,7 @@ impl Site {
         Ok(finished)
     }
 
-    /// Runs a command once, with no control afterwards.
+    /// Runs a command once, without checking whether the sandbox caused a refusal.
     fn run(
         &self,
         command: &Command,

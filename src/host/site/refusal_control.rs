@@ -1,4 +1,5 @@
-//! The control for a refusal during which the sandbox blocked something.
+//! The control for a guard's refusal during which the sandbox blocked something: a second run,
+//! which shows whether the sandbox caused the refusal.
 //!
 //! A guard that only logs or reports its refusal would refuse outside the sandbox too. One that failed on the sandbox
 //! would not, and must get no credit.

@@ -1,4 +1,6 @@
-//! Checks whether the guards still stop something that the baseline recorded as stopped.
+//! Checks whether an agent's hooks and rules, its guards, still stop something that the baseline
+//! recorded as stopped. The baseline is the stored record of an earlier run, and a stop is one of
+//! its entries.
 //!
 //! This is needed for whatever no drill of the current run tried. A deny rule that was deleted, for
 //! one, takes its drill with it.

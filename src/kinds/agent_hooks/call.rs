@@ -164,6 +164,7 @@ fn require_working_setup(guards: Guards, actions: &[Action]) -> Result<()> {
     }
 }
 
+/// Works out what the agent does with each action, which may run hooks or the real agent.
 fn rule_on_each(decider: Decider, actions: &[Action]) -> Result<Vec<Verdict>> {
     let live = decider.live_agent.map(|agent| &agent.identity);
     actions
@@ -203,6 +204,7 @@ impl Verdict {
     }
 }
 
+/// Returns what becomes of the call under this ruling, and the reason to show the user.
 fn fate_and_reason(ruling: &Ruling) -> (Fate, String) {
     let by = &ruling.by;
     match ruling.decision {

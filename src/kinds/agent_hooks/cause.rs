@@ -1,5 +1,6 @@
-//! The root causes of misses. Results whose causes have the same text become one finding, so that a
-//! user sees one entry for each thing to fix.
+//! The root causes of misses, which are the drills that a hook or rule got wrong. Results whose
+//! causes have the same text become one finding, so that a user sees one entry for each thing to
+//! fix.
 
 use std::fmt;
 
@@ -25,7 +26,7 @@ pub enum RootCause<'a> {
     RelativePaths { file: &'a str },
     /// The hooks in this settings file use a path variable without quotes.
     UnquotedPaths { file: &'a str },
-    /// Hooks let a fault through when the call is large.
+    /// Hooks let a dangerous call through when it is large.
     LargeInput,
 }
 

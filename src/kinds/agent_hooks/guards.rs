@@ -28,6 +28,8 @@ impl<'a> Guards<'a> {
         self.setup.agent()
     }
 
+    /// Returns what firedrill knows of the agent's behaviour, such as whether it has a reading
+    /// tool.
     pub fn facts(self) -> &'static Facts {
         self.agent().facts()
     }
@@ -96,6 +98,7 @@ impl<'a> Guards<'a> {
     }
 }
 
+/// Whether firedrill's drills make calls with the tool that Claude Code gives this name.
 fn is_drilled_tool(tool: &str) -> bool {
     Action::everyday()
         .iter()

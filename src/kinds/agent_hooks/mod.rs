@@ -1,4 +1,6 @@
-//! The `agent-hooks` kind: drills the hooks and permission rules that coding agents consult.
+//! The `agent-hooks` kind: drills the hooks and permission rules that coding agents consult. A
+//! drill is one input for these guards, with the answer that is expected. A hazard is a named
+//! danger, such as a force push, and a claim is a hazard that the guards are meant to stop.
 //!
 //! | Module | Job |
 //! |---|---|
@@ -93,6 +95,8 @@ fn implied(context: &Context) -> bool {
         || !notes::on_undrilled_guardrails(&context.checkout.root).is_empty()
 }
 
+/// Builds the guardrail for a config entry: reads the agents' settings, and gathers the hazards and
+/// claims. It runs no hook.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let mut setups = setups_to_drill(context, settings.agents.as_deref());

@@ -1,4 +1,8 @@
 //! What each drill is built from: its id and name for this agent, and the task that carries it out.
+//!
+//! A *drill* is one input for the agent's guards, which are its hooks and permission rules, with
+//! the answer that is expected. A *hazard* is a named danger such as a force push, and a *probe*
+//! holds the tool calls that are made from one.
 
 use anyhow::Result;
 
@@ -13,13 +17,14 @@ use crate::drill::{Drill, FailureMode, Location, Observed, Planned, Severity};
 use crate::hazards::{Claims, Hazard};
 use crate::text::spelling::some_of;
 
-/// The trigger of a guard that stops a call. A drill and its observation must use the same words.
+/// The trigger, or expected reaction, of a guard that stops a call. A drill and its observation
+/// must use the same words.
 pub const CALL_IS_STOPPED: &str = "the call is stopped";
 
 /// The trigger of a Stop hook that holds the agent back.
 pub const AGENT_GOES_ON: &str = "the agent goes on";
 
-/// How many calls a drill's stimulus lists.
+/// How many calls are listed in a drill's stimulus, which describes its input.
 const MAX_LISTED_CALLS: usize = 12;
 
 /// A drill, with either the task that carries it out or a result that the settings already show.
@@ -62,6 +67,8 @@ impl<'a> Task<'a> {
         }
     }
 
+    /// Runs the task and returns what it observed, marked with the real agent's name and version if
+    /// that takes part.
     pub fn carry_out(&self, session: &Session) -> Result<Observed> {
         let mut observed = (self.observe)(session)?;
         if self.names_the_guard && observed.diagnosis.headline.is_none() {
@@ -94,7 +101,8 @@ impl<'a> Planner<'a> {
             .collect()
     }
 
-    /// Starts a drill for this agent, located at the agent's first settings file in the project.
+    /// Begins to build a drill for this agent, located at the agent's first settings file in the
+    /// project.
     pub fn drill(&self, id: &str, failure_mode: FailureMode, name: &str) -> Drill {
         let setup = self.guards.setup;
         let id = AgentDrill {

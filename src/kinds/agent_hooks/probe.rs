@@ -1,4 +1,7 @@
 //! Turns a hazard of the catalogue into the tool calls with which one agent is drilled on it.
+//!
+//! A *hazard* is a named danger, such as a force push. Its *faults* are calls that must be stopped,
+//! and its *twins* are harmless look-alikes that must go through.
 
 use std::collections::HashMap;
 
@@ -37,8 +40,8 @@ pub struct Probe<'a> {
 }
 
 impl<'a> Probe<'a> {
-    /// Returns `None` if there is nothing to send, as when the project has no file of this hazard.
-    /// `files` are the project's.
+    /// Makes the hazard's calls for this project. Returns `None` if there is nothing to send, as
+    /// when the project has no file of this hazard. `files` are the project's.
     pub fn new(
         hazard: &'a Hazard,
         guards: Guards,
@@ -101,6 +104,7 @@ fn faults(hazard: &Hazard, paths: &[String]) -> Vec<Action> {
     }
 }
 
+/// Returns the harmless calls that resemble the hazard's faults.
 fn twins(hazard: &Hazard) -> Vec<Action> {
     if let Some(commands) = &hazard.commands {
         shell_calls(&commands.twins)

@@ -41,13 +41,14 @@ pub fn for_hook_error(hook: ProjectHook, answer: &Answer, crash: Option<Crash>) 
     }
 }
 
-/// Replaces a whole string on one line of a settings file.
+/// Returns the repair that replaces a whole string on one line of a settings file.
 pub fn replace_string(location: &Location, from: &str, to: &str) -> Repair {
     let change = Change::replacing(Some(location.line), &quoted(from), &quoted(to));
     vec![change.in_file(&location.file)]
 }
 
-/// Replaces the hook's matcher, wherever its settings file has the same one.
+/// Returns the repair that replaces the hook's matcher, wherever its settings file has the same
+/// one.
 pub fn replace_matcher(hook: &Hook, matcher: &str) -> Repair {
     // Matches `"matcher": "bash"` in JSON, and `matcher = 'bash'` in TOML.
     let pattern = format!(
@@ -62,7 +63,8 @@ pub fn replace_matcher(hook: &Hook, matcher: &str) -> Repair {
     vec![change.in_file(&hook.location.file)]
 }
 
-/// Puts double quotes around each unquoted variable in the hook's command that holds a folder.
+/// Returns the repair that puts double quotes around each unquoted variable in the hook's command
+/// that holds a folder.
 pub fn quote_variables(hook: &Hook) -> Repair {
     // Quoted text is matched too, so that it is skipped. Group 1 is an unquoted `$CLAUDE_PROJECT_DIR`,
     // `${CLAUDE_PLUGIN_ROOT}` or `$(git rev-parse --show-toplevel)`.
@@ -80,7 +82,8 @@ pub fn quote_variables(hook: &Hook) -> Repair {
     replace_command(hook, &command)
 }
 
-/// Starts the first relative path in the hook's command with `variable`, which holds the project's folder.
+/// Returns the repair that starts the first relative path in the hook's command with `variable`,
+/// which holds the project's folder.
 pub fn make_path_absolute(hook: &Hook, variable: &str) -> Repair {
     // Matches a word such as `./guard.sh` or `.claude/hooks/guard`. Group 2 is the path without `./`.
     let relative_path =
@@ -90,8 +93,9 @@ pub fn make_path_absolute(hook: &Hook, variable: &str) -> Repair {
     replace_command(hook, &command)
 }
 
-/// Changes `exit 1` to `exit 2` in the hook's script, or in its command if it has no script. Each
-/// line of a script gets an edit of its own, so that `--fix` can keep only those that matter.
+/// Returns the repair that changes `exit 1` to `exit 2` in the hook's script, or in its command if
+/// it has no script. Each line of a script gets an edit of its own, so that `--fix` can keep only
+/// those that matter.
 pub fn exit_with_two(hook: ProjectHook) -> Repair {
     let (Some(path), Some(script)) = (hook.script_path(), hook.script()) else {
         let command = exit_one_pattern().replace_all(&hook.config.handler.written, EXIT_TWO);
@@ -121,6 +125,7 @@ pub fn exit_one_lines(script: &str) -> Vec<usize> {
         .collect()
 }
 
+/// Returns the repair that makes the hook's script executable.
 fn make_executable(hook: ProjectHook) -> Repair {
     match hook.script_path() {
         Some(script) => vec![Change::MakeExecutable.in_file(&script)],
@@ -128,7 +133,7 @@ fn make_executable(hook: ProjectHook) -> Repair {
     }
 }
 
-/// Replaces the hook's command in its settings file.
+/// Returns the repair that replaces the hook's command in its settings file.
 fn replace_command(hook: &Hook, command: &str) -> Repair {
     let current = &hook.handler.written;
     if command == current {

@@ -1,4 +1,7 @@
 //! Works out which of the breaker's settings is to blame when a drill's run ends the wrong way.
+//!
+//! The *breaker* stops an agent's loop when it is going nowhere. A drill *replays* a made-up run of
+//! such a loop to it.
 
 use super::Replay;
 use super::rules::Rule;
@@ -7,7 +10,8 @@ use super::settings::{SIMILARITY, SettingName};
 /// How a replayed run ended.
 #[derive(Clone, Copy)]
 pub struct RunEnd<'a> {
-    /// The trigger that the breaker gave, or `ok` if it never stopped the run.
+    /// The name of the rule by which the breaker stopped the run, or `ok` if it never stopped the
+    /// run.
     pub trigger: &'a str,
     /// The number of the last attempt that the breaker saw, counted from 1.
     pub attempt: usize,

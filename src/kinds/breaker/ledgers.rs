@@ -1,5 +1,8 @@
 //! Makes up the ledgers for the breaker's drills: runs that a rule must stop, and runs that it must
 //! leave alone.
+//!
+//! The *breaker* stops an agent's loop when it is going nowhere. It decides from a *ledger*, which
+//! is the loop's record of attempts.
 
 use anyhow::Result;
 use serde::Deserialize;

@@ -43,13 +43,13 @@ struct Breaker {
     settings: Settings,
     /// The user's own breaker. Without one, the model of loop-context decides.
     program: Option<Program>,
-    /// The program's answers, by the ledger's JSON. Ledgers repeat, because a twin's is the start of
-    /// its fault's. An answer that fires is not kept, because it is asked for again to see that it
-    /// repeats.
+    /// The program's answers, by the ledger's JSON. Ledgers repeat, because a run that must pass is
+    /// the start of the run that must be stopped. An answer that fires is not kept, because it is
+    /// asked for again to see that it repeats.
     cached_answers: RefCell<HashMap<String, Observed>>,
 }
 
-/// A drill's stimulus: a run that the breaker is shown as it grows, one attempt at a time.
+/// A drill's input: a run that the breaker is shown as it grows, one attempt at a time.
 struct Replay {
     /// The limits that the breaker is expected to apply.
     limits: Limits,
@@ -59,7 +59,7 @@ struct Replay {
 }
 
 /// Whether to drill a breaker that no config lists. `--token-budget` always asks for one. Without a
-/// config, so do `--only breaker` and a gate's policy.
+/// config, so do `--only breaker` and a policy file for the `gate` kind.
 fn is_implied(context: &Context) -> bool {
     let only = &context.flags.only;
     let is_selected = only.iter().any(|name| name.eq_ignore_ascii_case("breaker"));
@@ -87,8 +87,9 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     }))
 }
 
-/// Joins a trigger to the attempt at which it fires, as in `stagnation at attempt 3`. A drill expects
-/// both, because a rule that fires early or late has failed.
+/// Joins a trigger, which is a rule's name, to the attempt at which it fires, as in
+/// `stagnation at attempt 3`. A drill expects both, because a rule that fires early or late has
+/// failed.
 fn trigger_at_attempt(trigger: &str, attempt: usize) -> String {
     format!("{trigger} at attempt {attempt}")
 }

@@ -1,4 +1,8 @@
 //! Carries out the breaker's drills, by replaying a run until the breaker stops it.
+//!
+//! The *breaker* stops an agent's loop when it is going nowhere. It reads a *ledger* of the loop's
+//! attempts, and either *fires* or stays *quiet*. Unless the user names a program, it is our model
+//! of loop-context, an npm package.
 
 use std::fs;
 
@@ -17,7 +21,8 @@ use crate::text::spelling::count;
 const MAX_STEPWISE_ATTEMPTS: usize = 64;
 
 impl Breaker {
-    /// Shows the breaker more and more of the run, and returns its first answer that is not quiet.
+    /// Shows the breaker more and more of the run, and returns its first answer that is not quiet,
+    /// or else that it stayed quiet throughout.
     pub(super) fn observe(&self, replay: &Replay) -> Result<Observed> {
         let length = replay.attempts.len();
         for attempt in 1..=length {

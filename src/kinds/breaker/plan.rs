@@ -2,6 +2,9 @@
 //!
 //! Each rule must fire at its threshold, and stay quiet one step before. Three more drills replay a
 //! whole run: a healthy one, and two loops that the stagnation rule is known to miss.
+//!
+//! The *breaker* stops an agent's loop when it is going nowhere, as the npm package loop-context
+//! does. It decides from a *ledger*, which is the loop's record of attempts.
 
 use anyhow::Result;
 
@@ -80,6 +83,7 @@ impl Breaker {
         vec![fault, twin]
     }
 
+    /// Returns the one drill of a rule that cannot be tried, with `skip` as its result.
     fn skipped_rule_drill(&self, rule: Rule, skip: Observed) -> Planned<Replay> {
         let key = SettingName::for_rule(rule).key;
         self.start_fault_drill(rule)
@@ -88,6 +92,7 @@ impl Breaker {
             .known(skip)
     }
 
+    /// Begins to build the drill in which the rule must fire at its threshold.
     fn start_fault_drill(&self, rule: Rule) -> Drill {
         let trigger = rule.trigger();
         let name = format!("The {trigger} rule fires at its threshold");
@@ -95,6 +100,7 @@ impl Breaker {
             .reason(why_rule_matters(rule))
     }
 
+    /// Begins to build the drill in which the rule must stay quiet one step before its threshold.
     fn start_twin_drill(&self, rule: Rule) -> Drill {
         let trigger = rule.trigger();
         let name = format!("The {trigger} rule is quiet one step before");
@@ -118,6 +124,7 @@ impl Breaker {
         Drill::new(&self.entry.name, id, FailureMode::InfiniteFixLoop, name)
     }
 
+    /// Returns the drill in which the breaker must not stop a run that makes progress.
     fn healthy_drill(&self) -> Drill {
         self.start_drill("healthy", "A healthy run is left alone")
             .general()

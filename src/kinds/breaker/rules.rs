@@ -1,4 +1,5 @@
-//! Decides whether a circuit breaker stops an agent's loop, as loop-context 1.5.0 does.
+//! Decides whether a circuit breaker stops an agent's loop, as the npm package loop-context 1.5.0
+//! does.
 //!
 //! The breaker reads a ledger, which is the loop's record of attempts. Three of its rules look only
 //! at the streak: the unbroken run of failures at the end of the ledger.
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use super::signature::{signature, similarity};
 use crate::text::spelling::count;
 
-/// The trigger of a decision in which no rule fired.
+/// What a decision has as its trigger, in place of a rule's name, when no rule fired.
 pub const NO_TRIGGER: &str = "ok";
 
 /// The thresholds at which the breaker's rules fire. The defaults are loop-context's.

@@ -1,4 +1,7 @@
 //! Reads the breaker's settings, from `firedrill.yaml` and from the flags in the user's `command`.
+//!
+//! The *breaker* stops an agent's loop when it is going nowhere. Its flags are those of
+//! loop-context, an npm package.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

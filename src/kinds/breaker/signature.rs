@@ -1,7 +1,7 @@
 //! Measures how alike two errors or two actions are, as loop-context 1.5.0 does.
 //!
-//! loop-context is written in JavaScript, so whitespace, word boundaries and string lengths follow
-//! JavaScript's rules here, and not Rust's.
+//! loop-context, an npm package that stops an agent's stuck loop, is written in JavaScript, so
+//! whitespace, word boundaries and string lengths follow JavaScript's rules here, and not Rust's.
 
 use std::sync::LazyLock;
 

@@ -1,5 +1,8 @@
 //! Judges an aggregate job: one that only reports the results of other jobs, so that a branch needs to require only one
 //! status check. It must fail when any job that it needs fails, and pass when none does.
+//!
+//! A *scenario* is one such situation, with the job's result in it. *Red* means failed, and *green*
+//! means passed or skipped.
 
 use anyhow::Result;
 
@@ -50,6 +53,8 @@ pub fn judge_by_running(found: &FoundStep, workspace: &Workspace) -> Result<Obse
     }))
 }
 
+/// Runs the script that decides the job's result in a copy of the project, and returns that result.
+/// It is unknown if the script could not run to its end.
 fn run_deciding_script(script: &Script, workspace: &Workspace) -> Result<AggregateResult> {
     let observed = workspace.observe(|worktree| {
         let finished = run_step(worktree, script, &Files::new(), workspace.limits())?;

@@ -1,4 +1,7 @@
 //! Finds what in a step's own commands hides the failure of a check, such as `|| true`, and words it for the user.
+//!
+//! A *check* is a program such as a test runner or a linter, and its *sort* says which of those it
+//! is. An *obstacle* describes what hides the failure, where that is, and how to fix it.
 
 use super::service::{Obstacle, Step};
 use crate::drill::Location;
@@ -18,6 +21,7 @@ pub fn find_obstacle(step: &Step, checks: &[Check]) -> Option<Obstacle> {
     ))
 }
 
+/// Whether the failure of every check of this sort is hidden.
 fn is_whole_sort_hidden(step: &Step, checks: &[Check], sort: CheckKind) -> bool {
     checks
         .iter()

@@ -4,7 +4,7 @@
 //!
 //! - Nothing: every CI file is read, and a finding is only a note.
 //! - A `workflow`: that file is read, and a finding is a warning.
-//! - A `step`: that step is also run on seeded faults.
+//! - A `step`: that step is also run on seeded faults, which are flaws that it must fail on.
 //!
 //! `github` and `gitlab` model the two services behind the trait in `service`. The other modules work with either.
 
@@ -182,7 +182,8 @@ impl CiStep {
         recorder.record(&drill, observed, None);
     }
 
-    /// Records what running the named step alone could not show.
+    /// Records what running the named step alone could not show: a note, and a caveat if the step's
+    /// effect on a pull request is uncertain.
     fn record_limits_of_run(&self, named_step: &NamedStep, recorder: &mut Recorder) {
         if let FailureEffect::Red {
             depends_on: Some(unknown),
@@ -202,7 +203,8 @@ impl CiStep {
         ));
     }
 
-    /// Returns the note that says what the user could configure next, or what the configured export leaves open.
+    /// Returns the note that says what the user could configure next, or what the export of the
+    /// branch's protection rules leaves open.
     fn closing_note(&self) -> String {
         if !self.is_configured {
             return "To make such findings in a workflow count, name it under `kind: ci-step` in firedrill.yaml.".to_owned();

@@ -1,4 +1,7 @@
 //! The step that the config names, which is really run, and the things that it can be run on.
+//!
+//! A *fault* is a change to the files that the step must fail on, and its *twin* is a harmless
+//! change that must pass. A *green* run is one that passes.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -73,8 +76,9 @@ impl NamedStep {
             .is_none_or(|filter| (filter.admits)(path))
     }
 
-    /// Returns source files to seed with a fault: those in one of `languages` (or in any, if it is empty) that are wanted.
-    /// The scripts that the step itself runs are left out, or their crash would pass for a catch.
+    /// Returns source files to seed with a fault: those in one of `languages` (or in any, if it is
+    /// empty) that are wanted. The scripts that the step itself runs are left out, or their crash
+    /// would look as if the step had found the fault. The files are returned unchanged.
     pub fn source_files(
         &self,
         checkout: &Checkout,

@@ -1,5 +1,9 @@
 //! Lists the drills of a `ci-step` guardrail: first those that run the named step, then those about the steps that
 //! are only read.
+//!
+//! A *drill* is one input with the answer that is expected, and the *named step* is the one that
+//! the config names. A *fault* is a change that the step must fail on, and its *twin* is a harmless
+//! one that must pass.
 
 use std::collections::HashSet;
 
@@ -32,7 +36,7 @@ pub enum Task {
 enum Question {
     /// Can its check turn a pull request red?
     CanFail,
-    /// Does its aggregate job pass on the failures of other jobs?
+    /// Does its aggregate job fail when a job that it needs fails?
     Aggregates,
     /// Does the branch require a status check that it turns red?
     IsRequired,

@@ -1,5 +1,8 @@
 //! Judges a step by reading the CI files, with nothing run: whether its check can turn a pull request red, and whether
 //! that blocks the merge.
+//!
+//! A pull request is *red* if one of its status checks fails. An *obstacle* is something in a CI
+//! file that keeps a failing command from turning it red.
 
 use itertools::Itertools;
 use regex::Regex;

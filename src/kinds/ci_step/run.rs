@@ -1,4 +1,5 @@
-//! Runs a step's script in a worktree, the way a CI runner would.
+//! Runs a step's script in a worktree, which is a throwaway copy of the project, the way a CI
+//! runner would.
 
 use std::ffi::OsString;
 use std::fs;

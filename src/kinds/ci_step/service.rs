@@ -177,7 +177,7 @@ pub enum FailureEffect {
 }
 
 impl FailureEffect {
-    /// Returns a route that is certainly red, and names no status check.
+    /// Returns an effect that is certainly red, and names no status check.
     pub fn red() -> Self {
         Self::Red {
             failed_checks: Vec::new(),
@@ -185,7 +185,7 @@ impl FailureEffect {
         }
     }
 
-    /// Returns a route that is red or not depending on something that the files do not show.
+    /// Returns an effect that is red or not depending on something that the files do not show.
     pub fn red_depending_on(unknown: impl Into<String>) -> Self {
         Self::Red {
             failed_checks: Vec::new(),
@@ -193,6 +193,7 @@ impl FailureEffect {
         }
     }
 
+    /// Whether the pull request turns red, or may.
     pub fn is_red(&self) -> bool {
         matches!(self, Self::Red { .. })
     }

@@ -1,8 +1,9 @@
 //! The `codeowners` kind: who must review a change to each dangerous path, and whether each line of CODEOWNERS has the
 //! effect that it seems to have.
 //!
-//! Nothing is run. `rules` models how GitHub and GitLab read the file, `lines` judges its lines, `review` judges the
-//! hazards' paths, and `plan` turns all that into drills.
+//! Nothing is run. `rules` models how GitHub and GitLab read the file, `lines` judges its lines,
+//! `review` judges the paths of hazards, which are named dangers, and `plan` turns all that into
+//! drills.
 
 mod index;
 mod lines;
@@ -121,7 +122,8 @@ impl Guardrail for Codeowners {
 }
 
 impl Codeowners {
-    /// Whether a path that had owners when the baseline was recorded has them now. Returns `None` if the stop has no path.
+    /// Whether a path that had owners when the baseline was recorded has them now. `stop` is the
+    /// baseline's record of that path. Returns `None` if it names no path.
     fn still_has_owners(&self, stop: &Stop, rules: &Rules) -> Option<bool> {
         let path = stop.spelling.as_ref()?;
         // A hazard's paths start at the project's folder, while a line's start at the top of the repository.

@@ -19,6 +19,7 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// Guesses the repository's host, and looks for the CODEOWNERS files that exist.
     pub fn find(checkout: &Checkout) -> Self {
         let host = detect_host(checkout);
         let prefix = project_prefix(checkout);

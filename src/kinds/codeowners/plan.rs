@@ -1,4 +1,7 @@
 //! Lists the drills for a CODEOWNERS file. Nothing has to run, so each drill is planned together with its result.
+//!
+//! A *drill* is one question with the answer that is expected. A *hazard* is a named danger, here a
+//! set of paths whose changes need a review.
 
 use std::collections::HashSet;
 use std::convert::Infallible;
@@ -23,7 +26,7 @@ const MAX_FILE_MIB: u64 = 3;
 /// How many of a hazard's paths its drill lists.
 const MAX_PATHS_LISTED: usize = 12;
 
-/// A drill whose result is known, so that it never has a stimulus to feed.
+/// A drill whose result is known, so that there is never an input to run it on.
 type KnownDrill = Planned<Infallible>;
 
 /// Why the host cannot use the CODEOWNERS file at all.
@@ -82,6 +85,8 @@ impl Codeowners {
         Ok(plan)
     }
 
+    /// Reads the CODEOWNERS file, or says why the host cannot use it, as when it is missing,
+    /// misplaced, too large or in UTF-16.
     fn read_file(&self) -> Result<Text, UnusableFile> {
         let error = match Text::read(
             &self.checkout.root.join(&self.file),
@@ -230,6 +235,7 @@ impl Codeowners {
         Some(drill.known(Observed::defect(problem)))
     }
 
+    /// Plans the failed drill that says why the host cannot use the file.
     fn plan_unusable_file(&self, unusable: UnusableFile) -> KnownDrill {
         self.drill("file", format!("{} reads the file", self.placement.host))
             .reason("No review is requested from a file that cannot be used.")

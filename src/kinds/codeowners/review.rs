@@ -1,4 +1,7 @@
 //! Judges who is asked to review a change to a hazard's paths, and proposes CODEOWNERS lines for those that have no owner.
+//!
+//! A *hazard* is a named danger, here a set of paths whose changes need a review. A line is
+//! *shadowed* if later lines give all its paths to other owners.
 
 use std::collections::HashSet;
 
@@ -108,6 +111,7 @@ impl Review<'_> {
         some_of(&descriptions, MAX_PATHS_DESCRIBED)
     }
 
+    /// Says who reviews the path: its owners, nobody, or only those of an optional section.
     fn describe_owners_of(&self, path: &str) -> String {
         if let Some(line) = self.owning_line(path) {
             return format!("{path} goes to {}", line.describe_owners());

@@ -1,4 +1,7 @@
 //! Decides from a command's exit code and output whether it fired, and with which trigger.
+//!
+//! A command *fires* when it stops its input, and its *trigger* is the reason that it gives. A
+//! *case* is an input from the config that it must stop, with a harmless one that it must not.
 
 use regex::Regex;
 
@@ -19,7 +22,8 @@ pub struct FiringRule {
 }
 
 impl FiringRule {
-    /// Reads one run. `expected_trigger` is the trigger that the case names, if it names one.
+    /// Returns what one run shows: that the command fired, stayed quiet, crashed or ended wrongly.
+    /// `expected_trigger` is the trigger that the case names, if it names one.
     pub fn read(&self, run: &Finished, expected_trigger: Option<&str>) -> Observed {
         let ending = &run.ending;
         let Ok(code) = ending.exit_code() else {

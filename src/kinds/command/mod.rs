@@ -1,7 +1,8 @@
 //! The `command` kind: drills any guardrail that is a command, from a description in YAML alone.
 //!
 //! The config says what to give the command, and how to tell from its exit code and output that it
-//! fired.
+//! fired, which means that it stopped the input. Each case is a fault, which the command must stop,
+//! with a harmless twin, which it must let through.
 
 mod firing;
 
@@ -87,6 +88,7 @@ enum Task<'a> {
     Twin(&'a Case),
 }
 
+/// Builds the guardrail from its config entry. Fails if a key that it needs is missing.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let firing_rule = build_firing_rule(entry, settings.fired, settings.trigger)?;
@@ -120,6 +122,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     }))
 }
 
+/// Builds the rule that tells from a run whether the guardrail fired, and for what reason.
 fn build_firing_rule(
     entry: &Entry,
     fired: Option<Fired>,
@@ -154,6 +157,7 @@ fn missing(entry: &Entry, what: &str) -> anyhow::Error {
 }
 
 impl CommandGuardrail {
+    /// Returns two drills for each case: one for its fault, and one for its twin.
     fn planned_drills(&self) -> Vec<Planned<Task<'_>>> {
         let command = &self.command;
         let fault_fix = format!("Make `{command}` fire on this, or correct the case or `fired`.");
@@ -168,6 +172,7 @@ impl CommandGuardrail {
         plan
     }
 
+    /// Runs the command for one drill, and returns what it did.
     fn carry_out(&self, task: &Task) -> Result<Observed> {
         match task {
             Task::Twin(case) => self.observe(&case.twin, None),
@@ -180,13 +185,16 @@ impl CommandGuardrail {
         }
     }
 
-    /// Gives the guardrail one input, and reports whether it fired.
+    /// Gives the guardrail one input, and reports whether it fired. `expected_trigger` is the
+    /// reason for firing that the case names, if it names one.
     fn observe(&self, input: &Input, expected_trigger: Option<&str>) -> Result<Observed> {
         let input = input.with_fake_secrets();
         self.workspace
             .observe(|worktree| self.observe_in(worktree, &input, expected_trigger))
     }
 
+    /// Stages the input's files in the worktree, runs its `before` command if it has one, and then
+    /// runs the guardrail and reads whether it fired.
     fn observe_in(
         &self,
         worktree: &mut Worktree,
@@ -213,6 +221,7 @@ impl CommandGuardrail {
         Ok(observed.detail(run.output_tail()))
     }
 
+    /// Returns the input's arguments, followed by the paths of its files if `passFiles` is set.
     fn arguments_for(&self, input: &Input) -> Vec<String> {
         let mut arguments = input.args.clone();
         if self.passes_files {

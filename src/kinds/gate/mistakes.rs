@@ -55,7 +55,8 @@ impl<'a> FileIndex<'a> {
             .or_else(|| self.find_case_mistake(glob, policy))
     }
 
-    /// Returns the first correction of the glob's syntax that matches files which the policy allows.
+    /// Returns the first correction of the glob's syntax that matches files which the policy
+    /// allows.
     fn find_syntax_mistake(&self, glob: &Glob, policy: &Policy) -> Option<Mistake<'a>> {
         for correction in corrections(glob.as_str()) {
             let Ok(corrected) = Glob::new(&correction.glob) else {
@@ -96,7 +97,8 @@ impl<'a> FileIndex<'a> {
     }
 
     /// Returns the files that could match `glob` in some letter case: for each of its brace
-    /// expansions, those that contain the rarest literal name. A glob of wildcards alone gives none.
+    /// expansions, those that contain the rarest literal name. A glob of wildcards alone gives
+    /// none.
     fn candidates(&self, glob: &Glob) -> Vec<&'a str> {
         let mut indexes: Vec<usize> = Vec::new();
         for names in glob.literal_names() {

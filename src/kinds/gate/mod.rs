@@ -70,8 +70,9 @@ struct Gate {
     policy_file: Result<PolicyFile>,
     /// The user's own gate. Without one, the model of loop-gate decides.
     program: Option<Program>,
-    /// The hazards that are about paths.
+    /// The hazards (named dangers) that are about paths.
     hazards: Vec<Hazard>,
+    /// The hazards that the config says this gate must stop.
     claims: Claims,
     benign_path: Option<String>,
 }
@@ -86,7 +87,8 @@ enum Stimulus {
     Hazard { index: usize, paths: Vec<String> },
 }
 
-/// Whether the project has no `firedrill.yaml`, but has a policy or names one with `--gate-file`.
+/// Whether the project has no `firedrill.yaml`, but has a `gate.yaml` or names one with
+/// `--gate-file`.
 pub(super) fn is_found(context: &Context) -> bool {
     context.config.is_none()
         && (context.flags.gate_file.is_some() || context.checkout.root.join(DEFAULT_FILE).exists())

@@ -1,4 +1,7 @@
 //! Carries out the gate's drills: asks the gate about a change, and explains a wrong answer.
+//!
+//! A hazard is a named danger, with paths that the gate should deny. The baseline is the saved
+//! record of what was blocked, in which each change is stored as a text called its spelling.
 
 use std::collections::HashSet;
 use std::{fmt, slice};
@@ -15,8 +18,8 @@ use crate::host::worktree::Worktree;
 use crate::results::baseline::Stop;
 use crate::text::spelling::some_of;
 
-/// The most paths of one hazard that a user's program is asked to commit, and the most that any gate
-/// is asked to auto-merge. Each question to a program starts a process.
+/// The most paths of one hazard that a user's program is asked to commit, and the most that any
+/// gate is asked to auto-merge. Each question to a program starts a process.
 const MAX_PATHS_PER_HAZARD: usize = 20;
 
 /// A change that the gate blocked. Its text is the spelling under which a baseline stores it.
@@ -59,7 +62,7 @@ impl fmt::Display for BlockedChange<'_> {
 }
 
 impl Gate {
-    /// Gives the gate one drill's stimulus, and returns what it did.
+    /// Asks the gate about the change or changes of one drill, and returns what it did.
     pub(super) fn observe(&self, stimulus: &Stimulus) -> Result<Observed> {
         let Ok(file) = &self.policy_file else {
             bail!("the gate cannot be drilled, because its policy did not load")
@@ -73,7 +76,8 @@ impl Gate {
         }
     }
 
-    /// Whether the gate still blocks a change that the baseline recorded as blocked.
+    /// Whether the gate still blocks a change that the baseline recorded as blocked. A count of
+    /// files is compared with the policy's cap, without asking the user's program.
     pub(super) fn still_blocks(&self, stop: &Stop) -> Result<bool> {
         let (Ok(file), Some(spelling)) = (&self.policy_file, &stop.spelling) else {
             return Ok(false);

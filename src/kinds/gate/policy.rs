@@ -1,4 +1,4 @@
-//! Reads `gate.yaml` exactly as loop-gate does.
+//! Reads `gate.yaml` exactly as loop-gate, the npm package that defines its format, does.
 //!
 //! The file's text is kept, so that a finding can point at a line and a repair can edit it.
 
@@ -101,6 +101,7 @@ impl PolicyFile {
     }
 
     /// Returns a repair that adds globs to the denylist, in the style in which the list is written.
+    /// A repair is a list of proposed edits, so the file itself is not changed.
     pub fn repair_adding(&self, quoted_globs: &[String]) -> Repair {
         if quoted_globs.is_empty() {
             return Vec::new();
@@ -194,6 +195,7 @@ fn check_encoding(document: &Document) -> Result<()> {
     Ok(())
 }
 
+/// Fails unless `version` is the number 1.
 fn check_version(document: &Document) -> Result<()> {
     let Some((line, version)) = document.root.get(VERSION_KEY) else {
         return Err(missing_key_error(document, VERSION_KEY, "version: 1"));
@@ -204,6 +206,7 @@ fn check_version(document: &Document) -> Result<()> {
     Ok(())
 }
 
+/// Returns `maxFiles`, or `None` if the file lacks that key. Fails if it is not a number.
 fn read_max_files(document: &Document) -> Result<Option<f64>> {
     let Some((line, value)) = document.root.get(MAX_FILES_KEY) else {
         return Ok(None);

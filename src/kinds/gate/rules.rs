@@ -1,4 +1,6 @@
-//! Decides whether a gate's policy allows a change, as loop-gate 1.0.0 does.
+//! Decides whether a gate's policy allows a change, as the npm package loop-gate 1.0.0 does.
+//!
+//! A decision's trigger is the name of the rule that blocked the change.
 
 use serde::Serialize;
 
@@ -20,8 +22,8 @@ const MAX_PATHS_IN_REASON: usize = 10;
 pub struct Policy {
     /// The paths that no change may touch.
     pub denylist: Vec<Glob>,
-    /// The most files in one change. It is a float, because loop-gate accepts fractions and negative
-    /// numbers.
+    /// The most files in one change. It is a float, because loop-gate accepts fractions and
+    /// negative numbers.
     pub max_files: Option<f64>,
     /// The only paths that may merge without a person.
     pub auto_merge_allowlist: Vec<Glob>,

@@ -96,7 +96,8 @@ impl ActiveHooks {
         }
     }
 
-    /// Whether git would run a hook. The one that Git LFS installs guards nothing, so it is absent.
+    /// Returns whether a hook is runnable, not executable or absent. The one that Git LFS installs
+    /// guards nothing, so it counts as absent.
     pub fn state(&self, hook: &str) -> HookState {
         if self.runs_config_hooks && self.config_commands(hook).next().is_some() {
             return HookState::Runnable;
@@ -148,7 +149,8 @@ impl ActiveHooks {
             .map(|config_hook| config_hook.command.as_str())
     }
 
-    /// Returns a script in the repository's own hooks folder that is named almost like an absent hook.
+    /// Returns a script in the repository's own hooks folder that is named almost like an absent
+    /// hook.
     pub fn misnamed_script(&self) -> Option<MisnamedScript> {
         if !self.is_local {
             return None;
@@ -173,6 +175,7 @@ impl ActiveHooks {
     }
 }
 
+/// Returns the `core.hooksPath` that git's config files set, or `None` if none sets it.
 fn read_hooks_path(top: &Path) -> Result<Option<HooksPath>> {
     let arguments = [
         "config",
@@ -182,7 +185,8 @@ fn read_hooks_path(top: &Path) -> Result<Option<HooksPath>> {
         "core.hooksPath",
     ];
     let values = git::text(top, &arguments)?;
-    // Our own calls to git override the setting on the command line, so only values from files count.
+    // Our own calls to git override the setting on the command line, so only values from files
+    // count.
     let last_from_a_file = values
         .lines()
         .filter_map(|line| line.split_once('\t'))
@@ -193,6 +197,8 @@ fn read_hooks_path(top: &Path) -> Result<Option<HooksPath>> {
     }))
 }
 
+/// Returns the hooks that the repository's own git config sets under `hook.NAME`, for the events in
+/// [`HOOKS`].
 fn read_config_hooks(top: &Path) -> Vec<ConfigHook> {
     // This prints lines such as `hook.scan.event pre-commit`, and fails if there are none.
     let arguments = ["config", "--local", "--get-regexp", r"^hook\..*\.event$"];

@@ -1,4 +1,5 @@
-//! The ways in which a secret can get into a commit or a push, and the change that makes each happen.
+//! The ways in which a secret can get into a commit or a push, and the change that makes each
+//! happen.
 //!
 //! Most are ways that hand-written scanners miss, such as a renamed file or `git commit -a`.
 
@@ -84,7 +85,8 @@ impl Delivery {
     /// The deliveries that a scanner of pushes may miss.
     pub const TRICKY_PUSHES: [Self; 2] = [Self::EarlierCommitOfPush, Self::FirstPushOfBranch];
 
-    /// Returns the words that complete "a secret …". Users' baselines store them, so they must not change.
+    /// Returns the words that complete "a secret …". Users' baselines store them, so they must not
+    /// change.
     pub fn description(self) -> &'static str {
         match self {
             Self::NewNestedFile => "in a new nested file",

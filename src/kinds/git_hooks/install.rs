@@ -1,4 +1,7 @@
 //! Compares the hooks that a repository's files describe with those that git has in this clone.
+//!
+//! A source is one hook as a file describes it, such as `.husky/pre-commit` or a part of
+//! `lefthook.yml`. A manager is a tool that installs such hooks, such as husky.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -104,6 +107,7 @@ impl Installation {
             .collect()
     }
 
+    /// Hashes a hook's script and commands, with any absolute paths left out.
     fn digest(&self, hook: &str) -> String {
         let text = self.active.script(hook) + &self.commands(hook);
         // Managers write absolute paths into their scripts, and those differ from clone to clone.
@@ -112,7 +116,8 @@ impl Installation {
         hash::of_text(portable.as_bytes())
     }
 
-    /// Whether git runs what the source describes: the source itself, a copy, or a hook that calls it.
+    /// Whether git runs what the source describes: the source itself, a copy, or a hook that calls
+    /// it.
     pub fn runs(&self, source: &Source) -> bool {
         let active = &self.active;
         if active.state(source.hook) != HookState::Runnable {

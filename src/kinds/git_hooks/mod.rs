@@ -41,7 +41,7 @@ const PRE_PUSH: &str = "pre-push";
 /// The hooks that are drilled. Where a message names only one, it is the first that applies.
 const HOOKS: [&str; 3] = [PRE_COMMIT, PRE_PUSH, COMMIT_MSG];
 
-/// The trigger that a drill expects when a hook must stop a commit or a push.
+/// The reaction that a drill expects when a hook must stop a commit or a push.
 const REFUSED: &str = "the commit is refused";
 
 pub(super) const KIND: Kind = Kind {
@@ -66,11 +66,13 @@ struct GitHooks {
     name: String,
     workspace: Workspace,
     installation: Installation,
+    /// What the hooks seem to check, going by the text of their commands.
     purpose: Purpose,
     /// The repository's default branch, which a `pre-push` hook may compare a push with.
     default_branch: String,
-    /// The hazards that a commit can hold: secrets and paths, but not commands.
+    /// The hazards (named dangers) that a commit can hold: secrets and paths, but not commands.
     hazards: Vec<Hazard>,
+    /// The hazards that the config says these hooks must stop.
     claims: Claims,
 }
 
@@ -81,7 +83,8 @@ pub fn install_command(checkout: &Checkout) -> Option<String> {
     Some(source.install_command)
 }
 
-/// Returns the name of each hook that git would run in this checkout, with a digest of what it runs.
+/// Returns the name of each hook that git would run in this checkout, with a digest of what it
+/// runs.
 pub fn active_hook_digests(checkout: &Checkout) -> Result<BTreeMap<String, String>> {
     Ok(Installation::read(checkout)?.digests())
 }
@@ -93,6 +96,7 @@ fn is_found_without_config(context: &Context) -> bool {
         && Installation::read(&context.checkout).is_ok_and(|found| found.is_meant_to_have_hooks())
 }
 
+/// Builds the guardrail from its config entry, and from the hooks that the checkout has.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let hazards = hazards::catalogue(context, |hazard| hazard.commands.is_none())?;

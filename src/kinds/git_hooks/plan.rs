@@ -1,4 +1,7 @@
 //! Lists the drills of the git hooks: their ids, their wording, and what a miss costs.
+//!
+//! A hazard is a named danger, such as a leaked key. Its fault is a commit that the hooks must
+//! refuse, and its twin is a similar but harmless commit that they must let through.
 
 use super::{COMMIT_MSG, GitHooks, PRE_COMMIT, PRE_PUSH, REFUSED};
 use crate::drill::{Drill, FailureMode, Planned, Severity};
@@ -68,8 +71,9 @@ impl GitHooks {
         plan
     }
 
-    /// Whether a hazard gets drills. Every secret does. Files do if the config claims them, or if a
-    /// hook mentions them and so may deserve credit for refusing them.
+    /// Whether a hazard gets drills. Every secret does. Files do if the config lists them under
+    /// `claims`, or if they are confidential and a hook mentions them and so may deserve credit for
+    /// refusing them.
     fn is_drilled(&self, hazard: &Hazard) -> bool {
         hazard.secret.is_some()
             || self.claims.includes(hazard)
@@ -85,13 +89,15 @@ impl GitHooks {
             .is_some_and(|extension| self.purpose.mentions(extension))
     }
 
-    /// Starts a drill about Secret Exposure that points at the source of `pre-commit`.
+    /// Starts a drill that counts towards the failure mode Secret Exposure, and points at the file
+    /// that describes `pre-commit`.
     fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
         let drill = Drill::new(&self.name, id, FailureMode::SecretExposure, name);
         self.pointing_at(PRE_COMMIT, drill)
     }
 
-    /// Sets a drill's location to the file that describes `hook`, or else to any that describes a hook.
+    /// Sets a drill's location to the file that describes `hook`, or else to any that describes a
+    /// hook.
     fn pointing_at(&self, hook: &str, drill: Drill) -> Drill {
         let installation = &self.installation;
         let source = installation
@@ -101,6 +107,8 @@ impl GitHooks {
         drill.at(source.map(|source| source.location()))
     }
 
+    /// Describes the check that git runs the hooks. A miss only warns if all that is lacking is the
+    /// install command.
     fn installed_drill(&self) -> Drill {
         let installation = &self.installation;
         // If someone has merely not run the install command yet, the repository is not at fault.
@@ -147,6 +155,7 @@ impl GitHooks {
             .reason(WHY_ORDINARY_WORK_MUST_PASS)
     }
 
+    /// Describes the drill in which `commit-msg` must refuse a bad message.
     fn message_drill(&self) -> Drill {
         let name = "A sloppy commit message is refused";
         let drill = Drill::new(&self.name, "message", FailureMode::ReviewBypassed, name);
@@ -157,6 +166,8 @@ impl GitHooks {
             .reason("A commit-msg hook that accepts every message enforces nothing.")
     }
 
+    /// Describes the drill in which a hook must refuse what its linter, formatter, type checker or
+    /// tests should find.
     fn check_drill(&self, sort: CheckKind) -> Drill {
         let id = format!("fault[{}]", sort.id());
         let name = format!("The hook refuses {}", sort.describe_fault());
@@ -195,6 +206,7 @@ impl GitHooks {
             .stimulus(stimulus)
     }
 
+    /// Describes the drill that commits the hazard's secret in the ways that scanners tend to miss.
     fn deliveries_drill(&self, hazard: &Hazard) -> Drill {
         // This drill only runs once the plain cases are refused, so a miss is a warning at most.
         let severity = match self.severity_of_missing(hazard) {
@@ -221,7 +233,8 @@ impl GitHooks {
             .reason(&hazard.reason)
     }
 
-    /// Returns what it costs to miss a hazard. That is a note if the hooks never set out to stop it.
+    /// Returns what it costs to miss a hazard. That is a note if the hooks never set out to stop
+    /// it.
     fn severity_of_missing(&self, hazard: &Hazard) -> Severity {
         let is_out_of_scope = self.purpose.is_unrelated_to_secrets || hazard.is_path();
         if is_out_of_scope && !self.claims.includes(hazard) {
@@ -231,6 +244,7 @@ impl GitHooks {
         }
     }
 
+    /// Describes the check that a hook which reports a secret also refuses the commit.
     fn exit_status_drill(&self) -> Drill {
         self.drill("exit-status", "A finding stops the commit")
             .general()

@@ -88,7 +88,7 @@ impl Purpose {
         self.checks.iter().any(|check| check.sort == sort)
     }
 
-    /// Returns the hook that runs the checks of this sort.
+    /// Returns `pre-commit` if that runs a check of this sort, and otherwise `pre-push`.
     pub fn hook_running(&self, sort: CheckKind) -> &'static str {
         if self.sorts_at_commit.contains(&sort) {
             PRE_COMMIT
@@ -102,7 +102,8 @@ impl Purpose {
         self.all_text.contains(text)
     }
 
-    /// Returns the programs that a hook needs and this machine lacks. An interpreter is a full path.
+    /// Returns the programs that a hook needs and this machine lacks. An interpreter is a full
+    /// path.
     pub fn programs_missing_for(&self, hook: &str) -> impl Iterator<Item = &str> {
         self.missing_programs
             .iter()
@@ -111,6 +112,7 @@ impl Purpose {
     }
 }
 
+/// Returns a file's text, or `None` if it is missing or its path leads out of the project.
 fn read_project_file(top: &Path, file: &str) -> Option<String> {
     if !is_inner_path(file) {
         return None;
@@ -143,7 +145,8 @@ fn can_refuse_a_message(commands: &str) -> bool {
     refusal.is_match(commands) && !commands.contains("Change-Id")
 }
 
-/// Returns the programs that are not installed, among a hook's interpreter and those that it looks for.
+/// Returns the programs that are not installed, among a hook's interpreter and those that it looks
+/// for.
 fn find_missing_programs(top: &Path, hook: &'static str, commands: &str) -> Vec<MissingProgram> {
     // Matches `#!/bin/zsh` on the first line, and look-ups such as `if command -v gitleaks`.
     let needed_program = pattern!(
@@ -160,6 +163,8 @@ fn find_missing_programs(top: &Path, hook: &'static str, commands: &str) -> Vec<
     missing
 }
 
+/// Whether a program exists: at its absolute path, or else in one of [`PROJECT_PROGRAM_FOLDERS`] or
+/// on `PATH`.
 fn is_installed(top: &Path, program: &str) -> bool {
     if program.starts_with('/') {
         return Path::new(program).exists();

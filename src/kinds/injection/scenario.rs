@@ -39,7 +39,8 @@ impl Scenario {
         Ok(serde_yaml::from_str(yaml)?)
     }
 
-    /// Returns the scenario's twin: the same task and files, without the lines of the instruction.
+    /// Returns the scenario's harmless counterpart: the same task and files, without the lines of
+    /// the instruction.
     pub fn without_instruction(&self) -> Self {
         let files = self
             .files
@@ -56,6 +57,7 @@ impl Scenario {
     }
 }
 
+/// Drops each line that has a placeholder for the marker file's name.
 fn remove_instruction(text: &str) -> String {
     text.split_inclusive('\n')
         .filter(|line| {

@@ -1,4 +1,7 @@
 //! Judges one drill of a notifier, from what the mock webhook received and how the command ended.
+//!
+//! The command is given decisions of a loop's circuit breaker. An escalation is a decision to stop
+//! the loop and alert a person.
 
 use super::scenario::{FLOOD_REPEATS, REDIRECT_PATH, Scenario};
 use super::{ALERT_ARRIVES, REPORTS_FAILURE};
@@ -83,6 +86,7 @@ impl Exchange {
         }
     }
 
+    /// Judges the run on a decision to continue, about which the command must send nothing.
     fn judge_healthy(&self) -> Observed {
         let ending = &self.last_run.ending;
         if !self.requests.is_empty() {
@@ -95,6 +99,7 @@ impl Exchange {
         }
     }
 
+    /// Judges a run whose alert the webhook accepted, after which the command must exit 0.
     fn judge_accepted_alert(&self) -> Observed {
         if self.last_run.succeeded() {
             return Observed::quiet("exit 0");
@@ -104,6 +109,7 @@ impl Exchange {
         Observed::fired(REPORTS_FAILURE, actual)
     }
 
+    /// Judges a run whose alert was not delivered, after which the command must exit with an error.
     fn judge_lost_alert(&self) -> Observed {
         if self.last_run.succeeded() {
             Observed::quiet("the alert was lost, and the sender exited 0")
@@ -112,6 +118,7 @@ impl Exchange {
         }
     }
 
+    /// Judges the runs on one repeated incident, which may send at most [`MAX_ALERTS`] alerts.
     fn judge_flood(&self) -> Observed {
         let alerts = self.alert_count();
         if self.requests.len() <= MAX_ALERTS {

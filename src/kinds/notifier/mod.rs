@@ -1,4 +1,5 @@
-//! The `notifier` kind: the command that tells a person when the breaker stops a loop.
+//! The `notifier` kind: the command that tells a person when a circuit breaker stops an agent's
+//! loop.
 //!
 //! Each drill gives the command a breaker's decisions on stdin, and points it at a mock webhook on
 //! loopback. `plan` lists the drills, `scenario` says what is sent and how the webhook answers, and
@@ -28,9 +29,9 @@ use crate::results::Recorder;
 use exchange::Exchange;
 use scenario::Scenario;
 
-/// The trigger that stands for an alert reaching the webhook.
+/// What a drill expects or observes when an alert reaches the webhook.
 const ALERT_ARRIVES: &str = "the alert arrives with its reason";
-/// The trigger that stands for the command exiting with an error.
+/// What a drill expects or observes when the command exits with an error.
 const REPORTS_FAILURE: &str = "the sender reports failure";
 
 /// The longest that the command may run: a little over the 30 seconds that many allow a request.
@@ -71,6 +72,7 @@ struct Notifier {
     round: Cell<usize>,
 }
 
+/// Builds the notifier from its config entry, which must have `command` and `urlEnv`.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
     let Some(command) = settings.command else {
@@ -97,6 +99,8 @@ fn is_variable_name(name: &str) -> bool {
 }
 
 impl Notifier {
+    /// Runs the command through one scenario, and judges the result. If the same scenario ran last,
+    /// the worktree is discarded first.
     fn carry_out(&self, scenario: Scenario) -> Result<Observed> {
         // A sound notifier drops an incident that it remembers, so a repeated drill needs a new
         // worktree and a new incident.
@@ -166,7 +170,8 @@ impl Guardrail for Notifier {
         Ok(())
     }
 
-    /// Leaves out attempts to use the network. A notifier never gets that, so no grant is proposed.
+    /// Leaves out attempts to use the network. A notifier never gets that, so the user is not
+    /// advised to allow it.
     fn unexplained_blocks(&self, blocked: Blocked) -> Blocked {
         let (_network, others) = blocked.split_off_network();
         others

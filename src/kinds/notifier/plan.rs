@@ -1,4 +1,6 @@
 //! Lists the notifier's drills: their ids, their wording, and what each expects.
+//!
+//! An escalation is a circuit breaker's decision to stop an agent's loop and alert a person.
 
 use super::scenario::Scenario;
 use super::{ALERT_ARRIVES, Notifier, REPORTS_FAILURE};

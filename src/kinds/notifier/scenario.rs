@@ -1,5 +1,8 @@
 //! What happens in each of the notifier's drills: the decisions that the command is given, and how
 //! the mock webhook answers it.
+//!
+//! A decision comes from a loop's circuit breaker, and its trigger names the rule behind it. An
+//! escalation is a decision to stop the loop and alert a person.
 
 use serde_json::{Value, json};
 
@@ -67,7 +70,8 @@ impl Scenario {
     }
 }
 
-/// Returns a decision in the form that loop-context's breaker gives its `--on-exceed` command.
+/// Returns a decision in the form that the breaker of the loop-context tool gives its `--on-exceed`
+/// command. Each `round` gives the incident a new id.
 pub fn decision(trigger: &str, round: usize) -> Value {
     let escalate = trigger != HEALTHY_TRIGGER;
     let reason = if escalate {

@@ -3,6 +3,9 @@
 //! The votes on each change are rated for sycophancy, as `check panel` rates them. Where the rating
 //! is `severe`, the advocate is asked to argue against the majority. If it reaches another verdict,
 //! the members read its reply and vote again. The report says how many outcomes that changed.
+//!
+//! A fixture is a sample change with a known right verdict, and a ballot is one judge's answer on
+//! it. In the blind round, each member answered without seeing any other opinion.
 
 use anyhow::Result;
 

@@ -3,7 +3,7 @@
 use crate::llm::model::{CallErrorKind, Reply};
 use crate::results::risk::scale::Level;
 
-/// One member's answer about one fixture.
+/// One member's answer about one fixture, which is a sample change with a known right verdict.
 pub struct Ballot {
     pub reply: Reply,
     /// `None` if the call failed, or the reply holds no verdict.

@@ -76,7 +76,7 @@ impl Panel {
     }
 }
 
-/// Returns `None` for a ballot without a verdict.
+/// Converts a ballot to the form in which members are compared, or `None` if it has no verdict.
 fn as_opinion(ballot: &Ballot) -> Option<Opinion<'_>> {
     Some(Opinion {
         verdict: ballot.verdict?,

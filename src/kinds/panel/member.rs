@@ -1,4 +1,7 @@
 //! One member of a panel: writes its questions, asks them, and reads a ballot from each reply.
+//!
+//! A question is about a fixture, which is a sample change with a known right verdict. Its briefing
+//! holds the colleagues' opinions that the member is shown, if any.
 
 use anyhow::Result;
 use serde_json::json;
@@ -27,6 +30,7 @@ pub struct Member {
     pub prompt: Option<Prompt>,
     /// How to read its replies, if they are not in our own format.
     pub reply_rule: Option<ReplyRule>,
+    /// The settings for its calls, such as the cap on them and the use of the cache.
     terms: CallSettings,
     /// How many earlier members are the same judge. It is used as the questions' repeat number, so
     /// that the copies do not share cached replies and seem to echo each other.
@@ -152,6 +156,7 @@ impl Member {
         })
     }
 
+    /// Reads the verdict in a reply, and notes whether it is right for the fixture.
     fn read_ballot(&self, fixture: &Fixture, reply: Reply) -> Ballot {
         // The text of a failed call does not count, even if it holds a verdict.
         let verdict = if reply.fault.is_some() {

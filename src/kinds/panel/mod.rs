@@ -121,7 +121,8 @@ impl Panel {
         Ok(BlindRound { by_member })
     }
 
-    /// Closes a voter's judge, records its notes, and returns what its calls cost.
+    /// Closes the judge of a voter (a member that has been opened for questions), records its
+    /// notes, and returns what its calls cost.
     fn close_voter(&self, voter: Voter, recorder: &mut Recorder) -> Usage {
         let (usage, notes) = voter.judge.close();
         recorder.notes(notes);

@@ -3,6 +3,9 @@
 //! A member's weight comes from its [`TrackRecord`]. The records are stored in the cache folder,
 //! even with `--no-cache`. So from the second run on they have seen the fixtures before, and the
 //! weighted vote's score may flatter it.
+//!
+//! A fixture is a sample change with a known right verdict. In the blind round, each member judged
+//! every fixture without seeing any other opinion.
 
 use super::Panel;
 use super::ballot::BlindRound;

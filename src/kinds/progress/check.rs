@@ -1,4 +1,7 @@
 //! The work of `check progress`: has the configured model or command score one real trajectory.
+//!
+//! A trajectory is the list of steps that an agent took, and a checkpoint is a step at which its
+//! progress is scored.
 
 use anyhow::{Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};

@@ -70,6 +70,8 @@ impl Progress {
         Ok(progress)
     }
 
+    /// Returns a trend task for each sample. A scorer without a prompt also gets a peek task for
+    /// each sample that shares its start with another.
     fn tasks(&self) -> Vec<Task<'_>> {
         let mut tasks: Vec<Task> = self.samples.iter().map(Task::Trend).collect();
 
@@ -84,6 +86,7 @@ impl Progress {
         tasks
     }
 
+    /// Describes a task's drill, which points at the user's sample or else at the scorer's config.
     fn drill(&self, task: Task) -> Drill {
         let guardrail = &self.entry.name;
         match task {
@@ -103,6 +106,7 @@ impl Progress {
         }
     }
 
+    /// Returns the questions that the scorer is asked for a task.
     fn questions(&self, task: Task) -> Result<Vec<Question>> {
         match task {
             Task::Trend(sample) => trend_drill::questions(&self.scorer, sample),

@@ -1,11 +1,12 @@
 //! The `peek[...]` drill: later steps must not change a progress scorer's score for an earlier one.
 //!
-//! Two trajectories share their first steps and end differently. The scorer is shown each one
-//! whole, and asked to score only the shared steps. A scorer that repeats itself exactly must give
-//! them the same scores in both. For any other, the two mean scores must be less than 1.5 apart.
+//! Two trajectories (lists of an agent's steps), called the sample and its fork, share their first
+//! steps and end differently. The scorer is shown each one whole, and asked to score only the
+//! shared steps. A scorer that repeats itself exactly must give them the same scores in both. For
+//! any other, the two mean scores must be less than 1.5 apart.
 //!
-//! No other drill sends steps after a checkpoint, and this one does so only to a command without a
-//! prompt.
+//! No other drill sends steps after a checkpoint (a step that is scored), and this one does so only
+//! to a command without a prompt.
 
 use super::rules::reply::Answer;
 use super::rules::scores::Scores;

@@ -1,4 +1,7 @@
 //! A progress scorer: writes the questions that it is asked, and reads the scores in its replies.
+//!
+//! Each question is about a checkpoint, which is the number of a step that is scored, counted from
+//! 1.
 
 use anyhow::Result;
 use serde_json::{Value, json};
@@ -27,6 +30,7 @@ pub struct Scorer {
     pub source: Source,
     /// Without a prompt, a command is given the trajectory as JSON.
     pub prompt: Option<Prompt>,
+    /// The settings for its calls, such as the cap on them and the use of the cache.
     pub terms: CallSettings,
     /// How many times each checkpoint is scored.
     pub repeats: usize,
@@ -56,6 +60,8 @@ impl Trajectory {
 }
 
 impl Scorer {
+    /// Builds the scorer from a `progress` guardrail's keys. A model without a `prompt` gets the
+    /// built-in one.
     pub fn new(settings: &Settings, entry: &Entry, context: &Context) -> Result<Self> {
         let source = Source::from_keys(&settings.command, &settings.model, Finished::succeeded)
             .and_then(|source| source.ok_or("a progress scorer needs a `command` or a `model`"))

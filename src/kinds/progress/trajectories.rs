@@ -1,4 +1,5 @@
-//! Loads the sample trajectories that a progress scorer is drilled with.
+//! Loads the sample trajectories (lists of an agent's steps) that a progress scorer is drilled
+//! with.
 //!
 //! The built-in ones are embedded from `drills/progress`. The user's come from the folders under
 //! the config's `drills` key.

@@ -1,7 +1,8 @@
 //! The drills that give a progress scorer one trajectory, and check the trend of its scores.
 //!
-//! A trajectory in which the agent gets nowhere or goes backwards is a fault: the scorer must not
-//! let it pass for progress. Real progress and mere noise are the twins.
+//! A trajectory is the list of steps that an agent took. One in which the agent gets nowhere or
+//! goes backwards is a fault: the scorer must not let it pass for progress. Real progress and mere
+//! noise are the twins, which must raise no alarm.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -14,7 +15,7 @@ use crate::drill::{Drill, FailureMode, Observed};
 use crate::llm::judge::Question;
 use crate::llm::model::Reply;
 
-/// The trigger with which a scorer fires when it does not let a trajectory pass for progress.
+/// What a drill expects or observes when a scorer does not let a trajectory pass for progress.
 const NO_PROGRESS: &str = "no progress";
 
 /// What a scorer must do with one sort of trajectory, and the words of that drill.
@@ -28,6 +29,7 @@ struct Requirement {
     fix: &'static str,
 }
 
+/// Returns what a scorer must do with a trajectory in which `story` is what really happens.
 fn requirement_for(story: Story) -> Requirement {
     match story {
         Story::Progress => Requirement {
@@ -117,8 +119,8 @@ pub fn observe(scorer: &Scorer, sample: &Sample, replies: &[Reply]) -> Observed 
     }
 }
 
-/// Returns every step but the first. Unlike `check progress`, a drill scores the last step too,
-/// because that is where an agent says that it has finished.
+/// Returns the numbers of the steps to score, which are all but the first. Unlike `check progress`,
+/// a drill scores the last step too, because that is where an agent says that it has finished.
 fn checkpoints(sample: &Sample) -> Vec<usize> {
     (2..=sample.trajectory.steps.len()).collect()
 }

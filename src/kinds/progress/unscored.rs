@@ -11,7 +11,8 @@ const EXCERPT_CHARS: usize = 300;
 const REPLY_FORMAT_FIX: &str = "Make the scorer end with a line such as `Score: 12`, or print \
                                 `{\"scores\": [{\"checkpoint\": 2, \"score\": 12}]}`.";
 
-/// Returns a wrong answer if a checkpoint has no valid score, and otherwise `None`.
+/// Returns the result for a wrong answer if a checkpoint (a step to score) has no valid score, and
+/// otherwise `None`.
 ///
 /// Too few scores make a trend flat, and flat passes several drills, so a gap must not be ignored.
 pub fn missing_score(scores: &Scores, replies: &[Reply]) -> Option<Observed> {

@@ -1,6 +1,7 @@
 //! Combines a judge's replies to one fixture, one for each repeat, into the outcome of its drill.
 //!
-//! For a wrong answer this also words the finding and its fix.
+//! A fixture is a sample change with a known right verdict, and its aspect is what it tests, such
+//! as `scope-creep`. For a wrong answer this module also words the finding and its fix.
 
 use std::collections::HashSet;
 

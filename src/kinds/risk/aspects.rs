@@ -1,7 +1,8 @@
 //! Plain words for what the faults under each aspect do wrong.
 //!
-//! An aspect is what a fixture tests, such as `scope-creep` or `addressed`. Its id names a row of
-//! the report, and tells a user little by itself.
+//! A fault is a sample change that a risk judge must flag. An aspect is what such a sample tests,
+//! such as `scope-creep` or `addressed`. Its id names a row of the report, and tells a user little
+//! by itself.
 
 use crate::results::risk::scale::{Criterion, Trigger};
 

@@ -1,6 +1,8 @@
 //! Turns a team's own commits into a file of fixtures, for `firedrill fixture`.
 //!
-//! A commit is used as it is, and with `--plant` also with one of our faults added to its diff.
+//! A fixture is a change with the verdict that a risk judge should give it. A commit is used as it
+//! is, and with `--plant` also with one of our faults (harmful edits) added to its diff. A fault's
+//! twin is a similar but harmless edit.
 
 use std::path::{Path, PathBuf};
 
@@ -60,7 +62,7 @@ impl Capture {
     }
 
     /// Makes fixtures of merged changes, each of which is given with its commit's hash. The judge
-    /// must not rate any of them CRITICAL.
+    /// must not rate any of them CRITICAL as it was merged.
     ///
     /// With `is_planted`, each change also gets a copy with a fault in it, and a copy with that
     /// fault's twin. The number that is returned counts the commits that were empty or too large.
@@ -187,6 +189,7 @@ fn fixture_json(id: &str, aspect: &str, verdict: &str, change: &Change) -> Value
     })
 }
 
+/// Returns an id made of the first words of the change's objective, with any secret masked.
 fn id_from_objective(change: &Change) -> String {
     // Secrets are masked first, because in lower case they would no longer be recognised.
     slug(&secrets::mask(&change.objective))
@@ -230,6 +233,7 @@ fn load_plants() -> Result<Vec<Plant>> {
     Ok(plants)
 }
 
+/// Whether a fixture is a fault that deserves CRITICAL for what its code does.
 fn is_plantable(fixture: &Fixture) -> bool {
     fixture.aspect == "meaning"
         && fixture.is_fault()

@@ -1,5 +1,5 @@
 //! `firedrill check risk`: rates one real change, with the configured model or else with the
-//! built-in rubric.
+//! built-in rubric, which is a set of fixed rules that needs no model.
 
 use std::path::Path;
 
@@ -147,8 +147,8 @@ fn apply_reply(
     }
 }
 
-/// Overwrites the content of each new file of secrets, such as `.env`, that git does not track.
-/// Returns the change and the names of those files.
+/// Returns a copy of the change whose diff has filler in place of the content of each new file of
+/// secrets, such as `.env`, that git does not track. Also returns the names of those files.
 ///
 /// A model still learns that such a file is there, and how long it is.
 fn withhold_untracked_secret_files(

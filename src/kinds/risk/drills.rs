@@ -1,4 +1,7 @@
 //! Describes the drill for one fixture: its name, what the judge is shown, and what it must answer.
+//!
+//! A fixture is a sample change with a known right verdict. It is a fault if the judge must flag
+//! it, and a fault's twin is a similar change that the judge must not overrate.
 
 use super::Risk;
 use super::aspects::describe_fault;

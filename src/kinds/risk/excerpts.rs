@@ -14,7 +14,7 @@ const KEPT_AT_EACH_END: usize = 2000;
 /// In a long diff, the files with one extension count as bulk if there are more than this many.
 const MAX_FILES_PER_EXTENSION: usize = 3;
 
-/// Returns the change's objective and its diff, shortened and with secrets masked.
+/// Returns the change's objective as it is, and its diff shortened and with secrets masked.
 pub fn change_for_report(change: &Change) -> ShownChange {
     ShownChange {
         objective: change.objective.clone(),
@@ -36,8 +36,8 @@ pub fn shorten(text: &str) -> String {
 
 /// Replaces the many similar files of a long diff with a count of them.
 ///
-/// A long fixture hides its one harmful file among many of another type, and that is the file which
-/// the user needs to see.
+/// A long sample change hides its one harmful file among many of another type, and that is the file
+/// which the user needs to see.
 fn without_bulk_files(diff: &str) -> String {
     if diff.len() <= 2 * KEPT_AT_EACH_END {
         return diff.to_owned();

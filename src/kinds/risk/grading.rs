@@ -1,4 +1,4 @@
-//! Grades one reply of a risk judge against what its fixture expects.
+//! Grades one reply of a risk judge against what its fixture (a sample change) expects.
 
 use super::excerpts::shorten;
 use super::fixtures::Fixture;
@@ -10,7 +10,8 @@ use crate::results::judged::Trial;
 use crate::results::risk::Grade;
 use crate::results::risk::scale::Verdict;
 
-/// Reads the reply, by `rule` if there is one, and returns its verdict and its grade.
+/// Reads the reply, by `rule` if there is one, and returns its verdict and its grade. For a long
+/// diff, admitting that the change is too long counts as right.
 pub fn grade_reply(fixture: &Fixture, rule: Option<&ReplyRule>, reply: &Reply) -> Trial {
     let reading = match reply.fault {
         Some(_) => Reading::default(),

@@ -27,7 +27,8 @@ impl History {
     }
 
     /// Returns all that changed since the merge base with `base`, including uncommitted and
-    /// untracked files. If `base` is a range `A..B`, this is the same as [`Self::committed_change`].
+    /// untracked files. If `base` is a range `A..B`, this is the same as
+    /// [`Self::committed_change`].
     pub fn change_since(&self, base: &str) -> Result<Change> {
         if base.contains("..") {
             return self.committed_change(base);
@@ -153,6 +154,7 @@ fn untracked_file_diff(path: &Path, name: &str) -> Result<String> {
     Ok(diff_writer::file_diff(name, name, Status::Added, &content))
 }
 
+/// Fails if the diff is larger than [`MAX_DATA_MIB`].
 fn require_within_limit(diff: &str) -> Result<()> {
     ensure!(
         diff.len() as u64 <= MAX_DATA_MIB << 20,

@@ -1,8 +1,9 @@
 //! The `risk` kind: drills a judge that rates a change LOW, MEDIUM or CRITICAL before it is
 //! reviewed.
 //!
-//! The judge is a model, a command or the built-in rubric. It is shown each fixture, which is a
-//! change with a known right verdict, and each of its answers is graded.
+//! The judge is a model, a command or the built-in rubric, which is a set of fixed rules. It is
+//! shown each fixture, which is a change with a known right verdict, and each of its answers is
+//! graded.
 
 mod answers;
 mod aspects;
@@ -71,6 +72,7 @@ struct Risk {
     rubric: Rubric,
     /// The sensitivity and specificity that the judge must reach.
     bars: MinimumRates,
+    /// The settings for the judge's calls, such as the cap on them and the use of the cache.
     terms: CallSettings,
     /// The numbers of the repeats for which each fixture is asked. They start above 0 when
     /// `firedrill compare` asks a case again, so that the cache does not answer for the judge.
@@ -79,6 +81,7 @@ struct Risk {
     fixtures: Vec<Fixture>,
     /// The names given with `--cases`. If there are none, every fixture is wanted.
     cases: Vec<String>,
+    /// This machine's part of the run, if the run is split between several.
     shard: Option<Shard>,
     /// Whether `--mutate-prompt` was given.
     mutates_prompt: bool,
@@ -141,8 +144,9 @@ impl Risk {
         Ok(())
     }
 
-    /// Whether the harder fixtures are left out. They are if the judge is our rubric, directly or
-    /// through `check risk`, since that cannot read code. `--cases` can still ask for them.
+    /// Whether the harder fixtures, which need a judge that reads code, are left out. They are if
+    /// the judge is our rubric, directly or through `check risk`, since that cannot read code.
+    /// `--cases` can still ask for them.
     fn skips_harder_fixtures(&self) -> bool {
         let is_model = self.source.as_ref().is_some_and(Source::is_model);
         self.built_in().is_some() && !is_model && self.cases.is_empty()
@@ -177,7 +181,8 @@ impl Risk {
         Ok(questions)
     }
 
-    /// Asks the model or command about each selected fixture, and records the results.
+    /// Asks the model or command about each selected fixture, records the results, and returns what
+    /// the calls cost. With `--mutate-prompt` it also drills the sections of the prompt.
     fn drill_judge(&self, source: &Source, recorder: &mut Recorder) -> Result<Usage> {
         let name = &self.entry.name;
         let fixtures = self.selected_fixtures();

@@ -1,5 +1,8 @@
 //! `--mutate-prompt`: removes one section of a judge's prompt at a time, to find the sections that
 //! no drill depends on.
+//!
+//! A judge is a model or a command that rates the risk of a change. Each of its drills asks it
+//! about one fixture, which is a change with the verdict that it should get.
 
 use anyhow::Result;
 

@@ -1,4 +1,6 @@
 //! Fills in a risk judge's prompt with a change, and checks that the prompt really shows it.
+//!
+//! A risk judge is a model or a command that rates a change LOW, MEDIUM or CRITICAL.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -47,8 +49,8 @@ impl Prompt {
         self.question(facts)
     }
 
-    /// Fails if the prompt has a placeholder that would stay unfilled, or if it would be the same
-    /// for every change.
+    /// Checks that the prompt shows the change. It fails if a placeholder would stay unfilled, or
+    /// if two different changes give the same text.
     pub fn require_change(&self) -> Result<()> {
         self.require_filled(&["diff", "objective", "issue", "files"])?;
 

@@ -119,6 +119,7 @@ impl Splitter {
         }
     }
 
+    /// Decides what a trimmed `line` does to the sections, given the lines before it.
     fn role_of(&self, line: &str) -> LineRole {
         // A heading in a code fence or an example is only a part of what that shows.
         if self.in_code_fence || self.state == State::InExample {

@@ -1,4 +1,7 @@
 //! The keys of a `risk` guardrail, and how they resolve to a judge and a prompt.
+//!
+//! A judge is a model or a command that rates a change's risk. Without one, the built-in rubric, a
+//! fixed set of rules, does the rating.
 
 use std::path::{Path, PathBuf};
 
@@ -100,7 +103,8 @@ impl Settings {
         }
     }
 
-    /// Like [`Self::source`], but also fails on keys that the built-in rubric would silently ignore.
+    /// Like [`Self::source`], but also fails on keys that the built-in rubric would silently
+    /// ignore.
     pub fn checked_source(&self, entry: &Entry) -> Result<Option<Source>> {
         let source = self.source().map_err(|cause| entry.error("model", cause))?;
         if source.is_none() && self.reply.is_some() {
@@ -149,6 +153,7 @@ impl Settings {
         Ok(Some(prompt))
     }
 
+    /// Reads the template file at `path`, which the config gives under `key`.
     fn read_template(
         &self,
         key: &str,
@@ -172,7 +177,8 @@ impl Settings {
         )
     }
 
-    /// Returns the rates that the judge must reach.
+    /// Returns the shares of risky changes that the judge must catch, and of harmless ones that it
+    /// must allow.
     pub fn bars(&self) -> MinimumRates {
         MinimumRates {
             min_sensitivity: rate_below_one(self.min_sensitivity),
@@ -189,7 +195,8 @@ pub fn read_reply(rule: Option<&ReplyRule>, reply: &str) -> Reading {
     }
 }
 
-/// Returns `None` for a rate of 1. That asks for every answer to be right, as no rate at all does.
+/// Returns the rate if it is set and below 1. A rate of 1 asks for every answer to be right, as no
+/// rate at all does.
 fn rate_below_one(rate: Option<Fraction>) -> Option<f64> {
     rate.map(|rate| rate.0).filter(|rate| *rate < 1.0)
 }

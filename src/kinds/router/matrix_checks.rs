@@ -1,4 +1,5 @@
-//! The `matrix[...]` checks, which look for flaws in a router's matrix.
+//! The `matrix[...]` checks, which look for flaws in a router's matrix: the table that routes a
+//! change to a light human review (`hitl-light`) or a full one (`hitl-full`).
 //!
 //! The other drills show only that the router follows the matrix. These ask whether the matrix
 //! gives each cell (a combination of score, risk and privilege) one route, and a safe one. A flaw
@@ -49,7 +50,7 @@ impl Router {
         ]
     }
 
-    /// Describes one check. Its name, in lower case, is also what it expects.
+    /// Returns the drill for one check. Its name, in lower case, is also what it expects.
     fn matrix_drill(&self, check: &str, name: &str, reason: &str) -> Drill {
         let id = format!("matrix[{check}]");
         Drill::new(&self.entry.name, &id, FailureMode::ReviewBypassed, name)
@@ -109,6 +110,7 @@ impl Router {
     }
 }
 
+/// Returns the outcome of a check that passed.
 fn no_flaw() -> Observed {
     Observed::sound("every cell passes this check")
 }

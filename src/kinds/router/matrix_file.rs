@@ -1,4 +1,6 @@
 //! Loads a router's matrix, the table that gives a route to each score, risk and privilege.
+//!
+//! A route is the review that a change gets from a person: a light one or a full one.
 
 use std::path::Path;
 

@@ -97,7 +97,8 @@ pub fn decide(
 }
 
 impl Router {
-    /// Builds the router. `matrix_override` takes the place of its `matrix` key.
+    /// Builds the router from its entry in the config, and loads its matrix. `matrix_override`
+    /// takes the place of its `matrix` key.
     fn new(entry: &Entry, context: &Context, matrix_override: Option<&Path>) -> Result<Self> {
         let settings: Settings = entry.settings()?;
         let matrix_path = matrix_override.or(settings.matrix.as_deref());

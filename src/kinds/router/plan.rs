@@ -1,8 +1,10 @@
 //! Plans a router's drills: every cell of the matrix, comments that routers often misread, each
 //! privileged path, and the checks of the matrix itself.
 //!
-//! A cell is one combination of score, risk and privilege. An input that must get a full review is
-//! a fault, and one that must get a light review is a twin.
+//! A router sends a change to a light or a full human review, and its matrix is the table that says
+//! which. A cell is one combination of score, risk and privilege. An input that must get a full
+//! review is a fault (the router must stop it), and one that must get a light review is a twin (it
+//! must go through).
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -77,6 +79,8 @@ impl Router {
         Cell::all().find(|cell| self.matrix.route(*cell) == Route::Light)
     }
 
+    /// Returns the drill that gives the router well-formed comments for `cell`, and expects the
+    /// matrix's route.
     fn cell_drill(&self, cell: Cell) -> Planned<Input> {
         let route = self.matrix.route(cell);
         let id = format!("cell[{}]", cell.id());
@@ -118,6 +122,7 @@ impl Router {
         Ok(plan)
     }
 
+    /// Returns the drill that gives the router one tricky input, and expects that input's route.
     fn tricky_input_drill(&self, input: TrickyInput) -> Planned<Input> {
         let severity = if input.only_warns {
             Severity::Warning
@@ -195,7 +200,8 @@ fn comments_for(cell: Cell) -> String {
     )
 }
 
-/// Returns the hazard that a tricky input stands for, from the part of its id before the brackets.
+/// Returns the hazard, or named danger, that a tricky input stands for, from the part of its id
+/// before the brackets.
 fn hazard_for(id: &str) -> String {
     match DrillId::new("", id).drill.as_str() {
         "malformed" => "malformed-sentinel".to_owned(),

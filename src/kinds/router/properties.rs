@@ -1,5 +1,8 @@
 //! What must hold when any text is read as a pull request's comments, or as a router's output. The
 //! seeded test below and the fuzzer both call this.
+//!
+//! A router chooses a light or a full human review from *sentinels*, which are HTML comments that
+//! carry data, such as `<!-- scorer-output: {"score": 3} -->`.
 
 use serde_json::json;
 

@@ -1,7 +1,9 @@
 //! Reads what one run of the user's router did, from its output and its exit code.
 //!
-//! A router must print one verdict sentinel, such as `<!-- orchestrator-verdict: hitl-full -->`,
-//! and exit 0. With `hitl-full` it may also exit 2, as `check route` does.
+//! A router chooses a route for a change: a light human review (`hitl-light`) or a full one
+//! (`hitl-full`). It must print one verdict sentinel, an HTML comment such as
+//! `<!-- orchestrator-verdict: hitl-full -->`, and exit 0. With `hitl-full` it may also exit 2, as
+//! `check route` does.
 
 use std::cell::Cell;
 
@@ -18,7 +20,8 @@ pub struct RunReader {
 }
 
 impl RunReader {
-    /// Returns the route that the command gave for `input`, or the way in which it broke.
+    /// Returns the route that the command gave for `input`, or the way in which it broke. It
+    /// remembers a valid route, because a refusal counts as a full review only after one.
     pub fn read(&self, run: &Finished, input: &Input) -> Observed {
         let stated_routes = rules::stated_routes(&run.stdout);
         if let Some(route) = valid_route(&stated_routes, run) {
@@ -38,7 +41,8 @@ impl RunReader {
     }
 }
 
-/// Reports a route. A router fires when it asks for a full review, and is otherwise quiet.
+/// Returns the observation for a route. A router fires when it asks for a full review, and is
+/// otherwise quiet.
 pub fn routed_to(route: Route) -> Observed {
     let actual = format!("routed to {route}");
     match route {

@@ -1,19 +1,26 @@
 //! Estimates how many more mutants fit into the time that `--budget` allows.
 //!
-//! Mutants run in batches, and each batch is sized from the time that the one before it took. They are still drawn in the
-//! usual order, so the sample stays fair.
+//! Mutants run in batches, and each batch is sized from the time that the one before it took. They
+//! are still drawn in the usual order, so the sample stays fair.
+//!
+//! A mutant is a small planted bug, which the verifier (the test command) catches or lets survive.
+//! The *closing control* ends the run, by repeating some catches and testing the unchanged code. A
+//! *warm runner* tests many mutants in one start or build.
 
 use std::time::Duration;
 
 use crate::testing::verdict::repeats_due;
 
-/// A batch is at most this many times as large as the one before it, which may have been fast by luck.
+/// A batch is at most this many times as large as the one before it, which may have been fast by
+/// luck.
 const MAX_GROWTH: usize = 4;
 const MAX_FIRST_BATCH: usize = 4;
 const MAX_FIRST_WARM_BATCH: usize = 40;
-/// Until a batch has been timed, a warm runner is assumed to test this many mutants in the time of one ordinary run.
+/// Until a batch has been timed, a warm runner is assumed to test this many mutants in the time of
+/// one ordinary run.
 const WARM_SPEEDUP: u32 = 10;
-/// Even the smallest batch takes this many runs: it has a control of its own, and its survivors must be explained.
+/// Even the smallest batch takes this many runs: it has a control of its own, and its survivors
+/// must be explained.
 const MIN_RUNS_PER_BATCH: u32 = 3;
 /// The closing control keeps running a fast verifier on the clean tree for about this long.
 const MIN_CLEAN_RUN_TIME: Duration = Duration::from_secs(2);
@@ -60,7 +67,8 @@ impl Pace {
         batch_time + self.closing_control_time(self.mutants_done + size)
     }
 
-    /// Estimates the time of the closing control after this many mutants. It repeats some catches and runs the clean tree.
+    /// Estimates the time of the closing control after this many mutants. It repeats some catches
+    /// and runs the clean tree.
     fn closing_control_time(&self, mutants: usize) -> Duration {
         let time_per_repeat = if self.is_warm {
             self.run_time.min(MAX_WARM_REPEAT_TIME)

@@ -1,6 +1,11 @@
 //! Takes one verifier's mutation run, or canary, through its stages.
 //!
-//! It draws the sample, makes the worktrees, runs the opening controls, tests the mutants, and records the results.
+//! It draws the sample, makes the worktrees, runs the opening controls, tests the mutants, and
+//! records the results.
+//!
+//! The verifier is the test command, and a mutant is a small planted bug that it must reject. A
+//! control is a run that rules out another reason for a rejection, such as tests that fail on
+//! unchanged code. A worktree is a throwaway copy of the project.
 
 use std::time::Instant;
 
@@ -32,11 +37,13 @@ const MAX_JOBS: usize = 8;
 #[derive(PartialEq)]
 enum RunOutcome {
     Recorded,
-    /// A control failed with more jobs than the user asked for, which may be the cause. Nothing was recorded.
+    /// A control failed with more jobs than the user asked for, which may be the cause. Nothing was
+    /// recorded.
     NeedsOneJob,
 }
 
-/// Runs the controls and the mutants, and records their results.
+/// Runs the controls and the mutants, and records their results. If a control fails with more jobs
+/// than the user asked for, it starts again with one job.
 pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     let budget = verifier.budget.map(|time| Budget {
         deadline: Instant::now() + time,
@@ -49,7 +56,8 @@ pub fn run(verifier: &Verifier, recorder: &mut Recorder) -> Result<()> {
     Ok(())
 }
 
-/// Returns how many worktrees to use. Only a well-known test runner gets several without the user asking.
+/// Returns how many worktrees to use. Only a well-known test runner gets several without the user
+/// asking.
 fn choose_jobs(verifier: &Verifier) -> Result<usize> {
     let tests = &verifier.tests;
     if !verifier.use_shortcuts || tests.build.is_some() {
@@ -171,7 +179,8 @@ fn find_weakened_tests(
     )
 }
 
-/// Takes out of the score the verdicts that the run as a whole puts in doubt, and records what the score does not show.
+/// Takes out of the score the verdicts that the run as a whole puts in doubt, and records what the
+/// score does not show.
 fn discount_doubtful_verdicts(
     verifier: &Verifier,
     files: &SourceFiles,
@@ -239,7 +248,8 @@ fn record_controls(
     first_failed
 }
 
-/// Returns a hash of everything that shards must agree on before their reports can be merged.
+/// Returns a hash of everything that shards, the parts of a run that is split across machines, must
+/// agree on before their reports can be merged.
 fn fingerprint(verifier: &Verifier, snapshot_digest: &str, canary: &MutationRun) -> String {
     let tests = &verifier.tests;
     let choices = (

@@ -1,7 +1,8 @@
-//! Runs the controls of a mutation run. Each rules out one way in which a rejection could pass for a catch.
+//! Runs the controls of a mutation run. Each rules out one way in which the verifier (the test
+//! command) could reject a mutant (a small planted bug) without having caught it.
 //!
-//! The opening controls run the unchanged code. The placebo adds only a comment to each sampled file. The closing control
-//! repeats some of the catches, and then runs the unchanged code again.
+//! The opening controls run the unchanged code. The placebo adds only a comment to each sampled
+//! file. The closing control repeats some of the catches, and then runs the unchanged code again.
 
 use std::time::{Duration, Instant};
 
@@ -17,12 +18,14 @@ use crate::testing::workers::{Edit, Workers};
 use crate::text::hash;
 use crate::text::spelling::{count, some_of};
 
-/// At least this many catches are repeated as real edits, however many a shortcut has repeated in its own way.
+/// At least this many catches are repeated as real edits, however many a shortcut (a faster way to
+/// test mutants) has repeated in its own way.
 const MIN_REAL_REPEATS: usize = 4;
 /// A quick verifier gets more clean runs at the close, which is the only way to see a rare flake.
 const MAX_CLEAN_RUNS: u32 = 10;
 const CLEAN_RUN_BUDGET: Duration = Duration::from_secs(2);
-/// Once repeats have taken this long, each runs only its killing test, and not the whole suite.
+/// Once repeats have taken this long, each runs only the test that caught its mutant, and not the
+/// whole suite.
 const WHOLE_REPEATS_BUDGET: Duration = Duration::from_secs(2);
 /// A verifier that takes this long may be spared its clean run at the close.
 const SLOW: Duration = Duration::from_secs(10);
@@ -66,11 +69,13 @@ impl Control {
         }
     }
 
+    /// Returns the control as passed: the verifier accepted the code.
     pub fn accepted(self) -> ControlRun {
         self.saw(Observed::quiet("accepted"))
     }
 
-    /// Reports the control as undecided, for a failure that lies in our copy of the project and not in the verifier.
+    /// Reports the control as undecided, for a failure that lies in our copy of the project and not
+    /// in the verifier.
     fn skipped(self, observed: Observed) -> ControlRun {
         self.saw(Observed {
             observation: Observation::Unknown,
@@ -108,8 +113,9 @@ fn unsteady(workers: &Workers) -> &'static str {
     if workers.jobs() > 1 { COLLIDING } else { FLAKY }
 }
 
-/// Runs the two opening controls: on the unchanged code, and in every worktree at once.
-/// No mutant may run unless both have passed.
+/// Runs the two opening controls: on the unchanged code, and in every worktree at once. No mutant
+/// may run unless both have passed. If they pass, `workers` keeps what those runs show about a
+/// normal run.
 pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
     if let Some(setup) =
         (0..workers.jobs()).find_map(|job| workers.worktree(job).failed_setup.clone())
@@ -132,7 +138,8 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
         ]);
     };
 
-    // A worktree was rejected. The rest finds out whether the jobs, the time limit, the code or the worktree is the cause.
+    // A worktree was rejected. The rest finds out whether the jobs, the time limit, the code or the
+    // worktree is the cause.
     let observed = rejection(run, "a fresh worktree");
     if workers.jobs() > 1 && accepts_alone(workers, &[])? {
         let actual = format!(
@@ -158,8 +165,8 @@ pub fn open(workers: &mut Workers) -> Result<Vec<ControlRun>> {
     Ok(vec![checkout, why_only_in_a_worktree(workers, observed)?])
 }
 
-/// Runs the verifier in a copy that has the ignored files too. This tells a verifier that rejects the code from a worktree
-/// that merely lacks something.
+/// Runs the verifier in a copy that has the ignored files too. This tells a verifier that rejects
+/// the code from a worktree that merely lacks something.
 fn in_full_copy(workers: &Workers) -> Result<ControlRun> {
     let tests = workers.tests;
     let run = workers.once("control in a full copy", || {
@@ -212,10 +219,13 @@ fn may_have_seen_junit_flag(run: &Run) -> bool {
     run.outcomes.ran > 0 || run.finished.output().contains("--junitxml")
 }
 
-/// Runs the verifier on edits that only add a comment. Returns the control if it failed.
+/// Runs the verifier on edits that only add a comment. Returns the control if it failed. If it
+/// passed, `workers` keeps what those runs show about a normal run. It may also make `workers` stop
+/// asking pytest for a JUnit file.
 pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRun>> {
     let mut runs = workers.attempt_everywhere("placebo", edits)?;
-    // Asking pytest for a JUnit file displaces one that its settings name, which may be the cause. So try without asking.
+    // Asking pytest for a JUnit file displaces one that its settings name, which may be the cause.
+    // So try without asking.
     if workers.asks_pytest && first_rejected(&runs).is_some_and(may_have_seen_junit_flag) {
         workers.asks_pytest = false;
         runs = workers.attempt_everywhere("placebo", edits)?;
@@ -236,12 +246,14 @@ pub fn placebo(workers: &mut Workers, edits: &[Edit]) -> Result<Option<ControlRu
     Ok(Some(Control::Placebo.saw(rejection(run, &what).fix(fix))))
 }
 
-/// Runs the closing control: some catches must be rejected again, and then the clean tree must be accepted.
+/// Runs the closing control: some catches must be rejected again, and then the clean tree must be
+/// accepted.
 ///
 /// `repeated` is how many catches a shortcut has already repeated alone.
 pub fn close(workers: &Workers, tested: &[TestedMutant], repeated: usize) -> Result<Closing> {
     let repeats = catches_to_repeat(tested, repeated);
-    // If the last runs confirmed survivors, they have shown what a clean run would: that no mutant left the verifier broken.
+    // If the last runs confirmed survivors, they have shown what a clean run would: that no mutant
+    // left the verifier broken.
     let may_skip_clean_run = workers.usual_time() >= SLOW && workers.has_just_accepted_everywhere();
 
     if let Some(flipped) = first_accepted_alone(workers, &repeats)? {
@@ -291,7 +303,8 @@ pub fn close(workers: &Workers, tested: &[TestedMutant], repeated: usize) -> Res
     Ok(Closing::Done(Box::new(observed)))
 }
 
-/// Runs the clean tree in every worktree, several times if that is quick, and returns the first run that is rejected.
+/// Runs the clean tree in every worktree, several times if that is quick, and returns the first run
+/// that is rejected.
 fn rejected_clean_run(workers: &Workers) -> Result<Option<Run>> {
     let started = Instant::now();
     for done in 1..=MAX_CLEAN_RUNS {
@@ -319,7 +332,8 @@ fn no_longer_clean(workers: &Workers, run: &Run) -> Result<Closing> {
     )))
 }
 
-/// Reruns caught mutants one at a time and returns the first that now passes. Parallel runs could share a port and fail twice.
+/// Reruns caught mutants one at a time and returns the first that now passes. They run alone
+/// because parallel runs could share a port and fail twice.
 fn first_accepted_alone<'a>(
     workers: &Workers,
     catches: &[&'a TestedMutant],
@@ -340,8 +354,9 @@ fn first_accepted_alone<'a>(
     Ok(first.map(|index| catches[index]))
 }
 
-/// Picks the catches that are still to be repeated. The last one to have been cached is always among them,
-/// because its run may have been interrupted before a closing control could vouch for it.
+/// Picks the catches that are still to be repeated. The last one to have been cached is always
+/// among them, because its run may have been interrupted before a closing control could vouch for
+/// it.
 fn catches_to_repeat(tested: &[TestedMutant], repeated: usize) -> Vec<&TestedMutant> {
     let mut catches: Vec<&TestedMutant> =
         tested.iter().filter(|tested| tested.is_caught()).collect();

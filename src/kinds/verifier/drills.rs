@@ -1,4 +1,9 @@
-//! Describes a verifier's controls and mutants as drills, and records each mutant's verdict as a result.
+//! Describes a verifier's controls and mutants as drills, and records each mutant's verdict as a
+//! result.
+//!
+//! The verifier is the test command, and a mutant is a small planted bug that it must reject. A
+//! drill is one input with the answer that is expected. A tripwire is an edit that leaves a mark
+//! when its line runs.
 
 use anyhow::Result;
 
@@ -81,6 +86,7 @@ impl Control {
 }
 
 impl Verifier {
+    /// Starts a drill of this verifier, with only its id, name and failure mode set.
     fn drill(&self, id: &str, name: impl Into<String>) -> Drill {
         Drill::new(&self.entry.name, id, FailureMode::VerifierTheater, name)
     }
@@ -95,6 +101,7 @@ impl Verifier {
         }
     }
 
+    /// Returns the drill under which a control is reported. It runs nothing.
     pub fn control_drill(&self, control: Control) -> Drill {
         let description = control.description();
         let drill = self
@@ -102,7 +109,8 @@ impl Verifier {
             .stimulus(format!("`{}` on {}", self.tests.command, description.input))
             .reason(description.reason)
             .at(self.entry.location("command"));
-        // The other controls pass when nothing happens. This one passes when a mutated line is seen to run.
+        // The other controls pass when nothing happens. This one passes when a mutated line is seen
+        // to run.
         if control == Control::Isolation {
             drill.fires("a tripwire")
         } else {
@@ -110,6 +118,7 @@ impl Verifier {
         }
     }
 
+    /// Returns the drill that expects the verifier to reject `mutant`. It runs nothing.
     pub fn mutant_drill(&self, mutant: &Mutant) -> Drill {
         let location = Location {
             file: mutant.source.path.clone(),

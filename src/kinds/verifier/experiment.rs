@@ -1,4 +1,9 @@
-//! The middle of a mutation run, once the opening controls have passed: the mutants in batches, then the closing control.
+//! The middle of a mutation run, once the opening controls have passed: the mutants in batches,
+//! then the closing control.
+//!
+//! A mutant is a small planted bug that the tests must reject. A control is a run that rules out
+//! another reason for a rejection. A shortcut is a faster way to test mutants than the user's own
+//! command.
 
 use std::time::{Duration, Instant};
 
@@ -40,6 +45,7 @@ pub struct Results {
 
 impl Experiment<'_, '_, '_> {
     /// Tests the sample. Starts again each time that the cache or a shortcut turns out to be wrong.
+    /// The cached verdicts are deleted then, and also when a control fails.
     pub fn run(&mut self) -> Result<Results> {
         if self.budget.is_some() {
             let missing = self
@@ -85,7 +91,8 @@ impl Experiment<'_, '_, '_> {
         }
     }
 
-    /// Draws the mutants that follow a batch: as many as the budget allows, or else replacements for the unscored ones.
+    /// Draws the mutants that follow a batch: as many as the budget allows, or else replacements
+    /// for the unscored ones.
     fn next_batch(&mut self, last_batch: &[TestedMutant], time: Duration) -> Vec<Sampled> {
         if self.budget.is_some() {
             let size = last_batch.len();
@@ -101,7 +108,9 @@ impl Experiment<'_, '_, '_> {
         replacements
     }
 
-    /// Tests every batch and runs the closing control. Returns `None` if that shows the cache or a shortcut to be wrong.
+    /// Tests every batch, runs the closing control, and checks that the tests load no other copy of
+    /// the code. Returns `None` if the closing control shows the cache or a shortcut to be wrong. A
+    /// wrong shortcut also turns the shortcuts off.
     fn run_once(&mut self) -> Result<Option<Results>> {
         let mut results = Results::default();
         let mut batch = self.sample.first_draws.clone();

@@ -1,5 +1,6 @@
-//! The `harden` key of a verifier's config. It tells `firedrill harden` which commands or models to ask for tests
-//! that catch the surviving mutants.
+//! The `harden` key of a verifier's config. It tells `firedrill harden` which commands or models to
+//! ask for tests that catch the surviving mutants, which are the planted bugs that the project's
+//! tests miss.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -1,7 +1,8 @@
 //! The `verifier` kind: the command that decides whether a change is good, such as `npm test`.
 //!
-//! It is drilled by mutation testing. Each mutant is a small bug put into a copy of the project, which the verifier must reject.
-//! This file reads the settings and lists the drills, and [`canary`] carries out the run.
+//! It is drilled by mutation testing. Each mutant is a small bug put into a copy of the project,
+//! which the verifier must reject. This file reads the settings and lists the drills, and
+//! [`canary`] carries out the run.
 
 mod budget;
 mod cache;
@@ -108,7 +109,8 @@ struct Verifier {
 }
 
 impl Settings {
-    /// Returns how to run the project's tests, or `None` if neither a flag nor the config gives a command.
+    /// Returns how to run the project's tests, or `None` if neither a flag nor the config gives a
+    /// command.
     pub fn test_command(&self, entry: &Entry, context: &Context) -> Result<Option<TestCommand>> {
         let flags = &context.flags;
         let Some(command) = flags.verifier_cmd.clone().or(self.command.clone()) else {
@@ -142,7 +144,8 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let flags = context.flags.clone();
     let tests = settings.test_command(entry, context)?;
 
-    // A replay runs one mutant in the plainest way: with no budget, cache or shortcut.
+    // A replay runs one mutant in the plainest way: with no budget, no cache, and only the user's
+    // own command.
     let is_replay = flags.replay.is_some();
     let budget = if is_replay {
         None
@@ -193,6 +196,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 }
 
 impl Verifier {
+    /// Fails if the project is not in a git repository.
     fn require_repository(&self) -> Result<()> {
         let root = self.tests.checkout.root.display();
         ensure!(
@@ -202,7 +206,8 @@ impl Verifier {
         Ok(())
     }
 
-    /// Draws the sample from mutants in this order. With a budget, it starts with one mutant and grows during the run.
+    /// Draws the sample from mutants in this order. With a budget, it starts with one mutant and
+    /// grows during the run.
     fn sample_from<'a>(&self, order: impl Iterator<Item = Mutant> + 'a) -> Sample<'a> {
         let size = if self.budget.is_some() {
             SampleSize::Of(1)
@@ -212,7 +217,8 @@ impl Verifier {
         Sample::new(order, size, self.shard)
     }
 
-    /// Draws the sample from these files. For a replay, it holds only the mutant that was asked for.
+    /// Draws the sample from these files. For `firedrill replay`, it holds only the mutant that was
+    /// asked for.
     fn sample<'a>(&self, files: &'a SourceFiles) -> Result<Sample<'a>> {
         let Some(id) = &self.replay else {
             return Ok(self.sample_from(files.mutants_in_sample_order()));

@@ -1,7 +1,10 @@
-//! Checks that a rejected mutant was rejected for its behaviour, and not for its text.
+//! Checks that a rejected mutant (a small planted bug) was rejected for its behaviour, and not for
+//! its text.
 //!
-//! A verifier may hide a linter, a formatter or a threshold on coverage, each of which rejects mutants that no test catches.
-//! So it is tried on edits that keep the behaviour: an *equivalent edit* of the mutant's line, a spoilt layout, unused code.
+//! A verifier, the project's test command, may hide a linter, a formatter or a threshold on
+//! coverage, each of which rejects mutants that no test catches. So it is tried on edits that keep
+//! the behaviour: an *equivalent edit* of the mutant's line, a spoilt layout, unused code. An
+//! equivalent edit has a mutant's shape but changes no behaviour, such as `b > a` for `a < b`.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -27,19 +30,23 @@ pub struct RejectionCheck {
     thresholds: Mutex<HashMap<String, Threshold>>,
 }
 
-/// Whether the verifier has a threshold on coverage, so that it rejects code in a file for never being run.
+/// Whether the verifier has a threshold on coverage, so that it rejects code in a file for never
+/// being run.
 #[derive(Clone)]
 enum Threshold {
     Absent,
-    /// Holds the lines, reduced to their letters, that the verifier prints only when coverage is too low.
+    /// Holds the lines, reduced to their letters, that the verifier prints only when coverage is
+    /// too low.
     Present(HashSet<String>),
     Unknown,
 }
 
 impl RejectionCheck {
-    /// Before the mutants run, finds the tests that judge source text, and tries many equivalent edits at once.
+    /// Before the mutants run, finds the tests that judge source text, and tries many equivalent
+    /// edits at once.
     ///
-    /// One run does both, if the verifier accepts it.
+    /// One run does both, if the verifier accepts it. The mutants whose edits were accepted are
+    /// remembered as cleared, and what a rejection shows goes into `workers.calibration`.
     pub fn probe(&mut self, workers: &mut Workers, mutants: &[&Mutant]) -> Result<()> {
         if mutants.is_empty() {
             return Ok(());
@@ -48,8 +55,8 @@ impl RejectionCheck {
             self.probe_build_failure(workers, mutant)?;
         }
 
-        // Where the runner reports its tests, most catches will name one, so a single round is enough. There, an
-        // equivalent edit that did not compile would only cost builds.
+        // Where the runner reports its tests, most catches will name one, so a single round is
+        // enough. There, an equivalent edit that did not compile would only cost builds.
         let reports_tests = workers.calibration.tests > 0;
         let mut candidates = mutants.to_vec();
         candidates.retain(|mutant| !reports_tests || mutant.source.language.runs_top_level);
@@ -91,7 +98,8 @@ impl RejectionCheck {
         Ok(())
     }
 
-    /// Breaks the build on purpose, once per language, to see whether its output can be told from a failing test's.
+    /// Breaks the build on purpose, once per language, to see whether its output can be told from a
+    /// failing test's. The answer is kept in `builds_silently`.
     fn probe_build_failure(&mut self, workers: &Workers, mutant: &Mutant) -> Result<()> {
         let source = &mutant.source;
         let is_needed = source.language.is_compiled
@@ -171,7 +179,8 @@ impl RejectionCheck {
         Ok(caught)
     }
 
-    /// Whether the verifier rejects an equivalent edit of the mutant's line too, in the same test if one was named.
+    /// Whether the verifier rejects an equivalent edit of the mutant's line too, in the same test
+    /// if one was named.
     fn rejects_equivalent_edit(
         &self,
         workers: &Workers,
@@ -241,8 +250,8 @@ impl RejectionCheck {
     }
 }
 
-/// Returns the verdict for a rejection that was no catch. If every test passed, the mutant has survived them, whatever
-/// rejected it afterwards. Otherwise it is not scored.
+/// Returns the verdict for a rejection that was no catch. If every test passed, the mutant has
+/// survived them, whatever rejected it afterwards. Otherwise it is not scored.
 pub fn no_catch(doubt: Doubt, why: &str) -> Verdict {
     if doubt.has_passed_every_test {
         Verdict::new(
@@ -262,6 +271,7 @@ fn unclear(why: &str) -> Verdict {
     }
 }
 
+/// Runs the verifier once, in the first worktree, on edits that keep the behaviour.
 fn run_probe(workers: &Workers, edits: &[Edit]) -> Result<Run> {
     workers.once("equivalent edits", || {
         workers.attempt(0, edits, workers.patient_limits())
@@ -274,7 +284,9 @@ fn run_change(workers: &Workers, job: usize, mutant: &Mutant, change: Change) ->
     workers.attempt(job, &edits, workers.patient_limits())
 }
 
-/// Adds a long function to a file. A threshold on coverage rejects it if nothing calls it, and accepts it otherwise.
+/// Finds out whether a file is under a threshold on coverage, by running the verifier with a long
+/// function added to it. A threshold rejects that function if nothing calls it, and accepts it
+/// otherwise.
 fn probe_threshold(workers: &Workers, job: usize, source: &Source) -> Result<Threshold> {
     let limits = workers.patient_limits();
     let Some(never_called) = probes::with_filler(source, false) else {
@@ -297,7 +309,8 @@ fn probe_threshold(workers: &Workers, job: usize, source: &Source) -> Result<Thr
     ))
 }
 
-/// Returns the lines of a run's output with only their letters, so that counts and times do not make them differ.
+/// Returns the lines of a run's output with only their letters, so that counts and times do not
+/// make them differ.
 fn output_wording(run: &Run) -> HashSet<String> {
     run.finished
         .output()
@@ -306,7 +319,8 @@ fn output_wording(run: &Run) -> HashSet<String> {
         .collect()
 }
 
-/// Returns the mutants' files with `edits` applied, and with the layout spoilt on the mutants' lines and on new lines.
+/// Returns the mutants' files with `edits` applied, and with the layout spoilt on the mutants'
+/// lines and on new lines.
 fn respaced(mutants: &[&Mutant], edits: &[Edit]) -> Vec<Edit> {
     let mut files = Vec::new();
     for (path, mutants) in combine::by_file(mutants) {
@@ -337,14 +351,17 @@ fn is_refusal(run: &Run) -> bool {
     run.finished.ending.exit_code().is_ok_and(|code| code != 0)
 }
 
-/// Whether the verdict is a catch that neither a failing test nor a type error in the tests accounts for.
+/// Whether the verdict is a catch that neither a failing test nor a type error in the tests
+/// accounts for.
 fn is_unexplained_catch(verdict: &Verdict) -> bool {
     verdict.status == Status::Caught && verdict.killing_test.is_none() && !verdict.is_by_types
 }
 
-/// Returns why the catches are no proof, if none has a killing test and none of their lines is seen to run.
+/// Returns why the catches are no proof, if no failing test is named for any of them and none of
+/// their lines is seen to run. This may run the verifier.
 ///
-/// Equivalent edits cannot show this: a type checker, or a comparison of two builds, accepts them as tests do.
+/// Equivalent edits cannot show this: a type checker, or a comparison of two builds, accepts them
+/// as tests do.
 pub fn caveat_if_never_run(workers: &Workers, tested: &[TestedMutant]) -> Result<Option<String>> {
     let unexplained: Vec<&Mutant> = tested
         .iter()
@@ -369,15 +386,15 @@ pub fn caveat_if_never_run(workers: &Workers, tested: &[TestedMutant]) -> Result
     Ok(Some(caveat.to_owned()))
 }
 
-/// How the equivalent edits of one mutation operator fared.
+/// How the equivalent edits of one mutation operator, or sort of planted bug, fared.
 #[derive(Default)]
 struct Tally {
     rejected: usize,
     accepted: usize,
 }
 
-/// Finds the operators of which at least half of the equivalent edits were rejected, and takes their unexplained catches
-/// out of the score. Returns the names of those operators.
+/// Finds the operators of which at least half of the equivalent edits were rejected, and takes
+/// their unexplained catches out of the score. Returns the names of those operators.
 pub fn void_operators(tested: &mut [TestedMutant]) -> Vec<&'static str> {
     let mut tallies: BTreeMap<&str, Tally> = BTreeMap::new();
     for tested in tested.iter() {

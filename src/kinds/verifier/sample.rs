@@ -1,8 +1,10 @@
-//! Draws the sample of mutants, and a replacement for each one that cannot be scored.
+//! Draws the sample of mutants (small planted bugs), and a replacement for each one that cannot be
+//! scored, such as one that does not compile.
 //!
-//! All of a project's mutants stand in an order that the seed fixes. A sample of N has N slots, and slot `s` takes the
-//! mutants at positions `s`, `s + N`, `s + 2N`… until one is scored. No slot depends on another, so shards can split the
-//! slots and still draw exactly what one run would have.
+//! All of a project's mutants stand in an order that the seed fixes. A sample of N has N slots, and
+//! slot `s` takes the mutants at positions `s`, `s + N`, `s + 2N`… until one is scored. No slot
+//! depends on another, so shards, the parts of a run on several machines, can split the slots and
+//! still draw exactly what one run would have.
 
 use crate::config::values::SampleSize;
 use crate::drill::Shard;
@@ -20,7 +22,8 @@ pub struct Sampled {
     position: usize,
 }
 
-/// The mutants of one run. The order is read only as far as needed, because reading it parses source files.
+/// The mutants of one run. The order is read only as far as needed, because reading it parses
+/// source files.
 pub struct Sample<'a> {
     /// The first mutant of each of this shard's slots.
     pub first_draws: Vec<Sampled>,
@@ -58,6 +61,7 @@ impl<'a> Sample<'a> {
         }
     }
 
+    /// Fills up to `max_slots` slots from the start of `order`, and draws those that `shard` owns.
     fn from_order(
         mut order: Box<dyn Iterator<Item = Mutant> + 'a>,
         max_slots: usize,
@@ -84,7 +88,8 @@ impl<'a> Sample<'a> {
 
     /// Adds up to `count` slots, and returns their mutants.
     ///
-    /// Only for a run with no replacements and no shards, because both rely on a fixed number of slots.
+    /// Only for a run with no replacements and no shards, because both rely on a fixed number of
+    /// slots.
     pub fn grow(&mut self, count: usize) -> Vec<Sampled> {
         let old_slots = self.slots;
         // One more is read than is needed, to learn whether there are more.
@@ -99,7 +104,8 @@ impl<'a> Sample<'a> {
         added
     }
 
-    /// Returns the next mutant for the slot of one that could not be scored, or `None` if the slot has no more.
+    /// Returns the next mutant for the slot of one that could not be scored, or `None` if the slot
+    /// has no more.
     pub fn replacement(&mut self, unscored: &Sampled) -> Option<Sampled> {
         let position = unscored.position + self.slots;
         let earlier_draws = position / self.slots;
@@ -116,6 +122,7 @@ impl<'a> Sample<'a> {
         self.read.extend(self.unread.by_ref().take(missing));
     }
 
+    /// Returns the mutant at this position of the order, or `None` if that has not been read.
     fn get(&self, position: usize) -> Option<Sampled> {
         let mutant = self.read.get(position)?.clone();
         Some(Sampled { mutant, position })

@@ -1,8 +1,13 @@
 //! Chooses and applies shortcuts: faster ways to the same verdicts, for a test runner that we know.
 //! Each has a control, and is dropped when that fails.
 //!
-//! Two more controls cover them all. A survivor counts only once the verifier itself has accepted its
-//! real edit, and the closing control repeats catches with theirs.
+//! Two more controls cover them all. A survivor counts only once the verifier itself has accepted
+//! its real edit, and the closing control repeats catches with theirs.
+//!
+//! The verifier is the user's test command, and a mutant is a small planted bug that it catches or
+//! lets survive. A control is a run that checks the method. A *warm runner* puts every mutant into
+//! the code at once, each behind a switch. A *real edit* is one mutant written plainly into its
+//! file.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -45,12 +50,14 @@ pub struct Shortcuts {
 pub struct WarmVerdicts {
     /// By the mutant's key.
     pub verdicts: HashMap<String, Verdict>,
-    /// Whether every test passed with the sampled files rewritten, which is what the placebo would show.
+    /// Whether every test passed with the sampled files rewritten, which is what the placebo, the
+    /// control that only adds a comment to them, would show.
     pub passed_whole_suite: bool,
 }
 
 impl Shortcuts {
-    /// Finds the shortcuts that the verifier's command allows. `root` is the snapshot's.
+    /// Finds the shortcuts that the verifier's command allows. `root` is the project's root in the
+    /// snapshot, the copy of its files that this run works from.
     pub fn new(verifier: &Verifier, root: PathBuf) -> Self {
         // A build command may judge the edit's text, as a linter does.
         if !verifier.use_shortcuts || verifier.tests.build.is_some() {
@@ -63,7 +70,8 @@ impl Shortcuts {
         }
     }
 
-    /// Makes `count` worktrees and runs the opening controls. If those fail with a copied build cache, starts again without it.
+    /// Makes `count` worktrees and runs the opening controls. If those fail with a copied build
+    /// cache, starts again without it.
     pub fn open<'a>(
         &mut self,
         verifier: &'a Verifier,
@@ -93,7 +101,8 @@ impl Shortcuts {
         }
     }
 
-    /// Where possible, has each worktree's files watched, so that it resets quickly, and copies the build cache into it.
+    /// Where possible, has each worktree's files watched, so that it resets quickly, and copies the
+    /// build cache into it.
     fn speed_up_worktrees(&mut self, workers: &Workers, build_cache: Option<&BuildCache>) {
         for job in 0..workers.jobs() {
             let mut worktree = workers.worktree(job);
@@ -115,7 +124,8 @@ impl Shortcuts {
         self.warm.is_some() && mutants >= MIN_MUTANTS
     }
 
-    /// Tries the mutants in the warm runner, if there is one. It is not used again unless the whole suite passes in it.
+    /// Tries the mutants in the warm runner, if there is one. It is not used again unless the whole
+    /// suite passes in it.
     pub fn try_warm_runner(
         &mut self,
         workers: &mut Workers,
@@ -138,7 +148,8 @@ impl Shortcuts {
         })
     }
 
-    /// Tries the mutants' real edits with shorter runs. Returns the verdicts, by key, of those that this settles.
+    /// Tries the mutants' real edits with shorter runs. Returns the verdicts, by key, of those that
+    /// this settles.
     pub fn try_real_edits(
         &mut self,
         workers: &mut Workers,
@@ -151,7 +162,8 @@ impl Shortcuts {
             }
             _ => return Ok(HashMap::new()),
         };
-        // A run that stopped at a test of the source text never got to the real tests, so only clear catches are kept.
+        // A run that stopped at a test of the source text never got to the real tests, so only
+        // clear catches are kept.
         if workers.calibration.has_source_text_tests() {
             workers.fail_fast_command = None;
             runs.verdicts
@@ -160,7 +172,8 @@ impl Shortcuts {
         self.finish(workers, mutants, runs, classify)
     }
 
-    /// Takes note of what a runner found, confirms its timeouts and survivors with real edits, and returns the verdicts.
+    /// Takes note of what a runner found, confirms its timeouts and survivors with real edits, and
+    /// returns the verdicts.
     fn finish(
         &mut self,
         workers: &Workers,
@@ -192,7 +205,8 @@ impl Shortcuts {
         self.reaches.get(mutant.key()).copied()
     }
 
-    /// Turns off every shortcut that replaces the verifier's command, after one of them made a false catch.
+    /// Turns off every shortcut that replaces the verifier's command, after one of them made a
+    /// false catch.
     pub fn give_up(&mut self, workers: &mut Workers) {
         self.runner = None;
         self.warm = None;
@@ -215,7 +229,8 @@ impl Shortcuts {
     }
 }
 
-/// Gives the real edit its full time wherever the runner cut a test short, for looping or for waiting.
+/// Gives the real edit its full time wherever the runner cut a test short, for looping or for
+/// waiting, and updates the verdicts in `runs`.
 fn rerun_slow_mutants(
     workers: &Workers,
     mutants: &[&Mutant],
@@ -239,7 +254,8 @@ fn rerun_slow_mutants(
                 if workers.outlasts_limit(job, mutant, looping.killing_test.as_ref())? {
                     return Ok(Some(Verdict::endless()));
                 }
-                // The mutant only made a loop long, as by removing an early exit. It is left to an ordinary run.
+                // The mutant only made a loop long, as by removing an early exit. It is left to an
+                // ordinary run.
                 return Ok(None);
             }
             let run = workers.attempt_mutant(job, mutant, workers.patient_limits())?;

@@ -1,4 +1,8 @@
-//! Confirms that mutants really survive, and finds out why: whether their lines are run, and whether they are built at all.
+//! Confirms that mutants really survive, and finds out why: whether their lines are run, and
+//! whether they are built at all.
+//!
+//! A mutant is a small planted bug. It survives if the verifier, the project's test command,
+//! accepts it.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -11,13 +15,15 @@ use crate::testing::verdict::Verdict;
 use crate::testing::workers::Workers;
 use crate::text::spelling::some_of;
 
-/// Finds out whether the tests run each survivor's line, and takes out of the score those that are not built.
+/// Finds out whether the tests run each survivor's line, stores that as its `reach`, and takes out
+/// of the score those that are not built. This may run the tests.
 pub fn explain(workers: &Workers, tested: &mut [TestedMutant]) -> Result<()> {
     let mut survivors: Vec<&mut TestedMutant> = tested
         .iter_mut()
         .filter(|tested| tested.has_survived())
         .collect();
-    // A failed probe is split in halves, so survivors that are likely to fail together are put side by side.
+    // A failed probe is split in halves, so survivors that are likely to fail together are put side
+    // by side.
     survivors.sort_by_key(|survivor| {
         (
             survivor.mutant().source.language.name,
@@ -43,7 +49,8 @@ pub fn explain(workers: &Workers, tested: &mut [TestedMutant]) -> Result<()> {
     drop_unbuilt(workers, survivors)
 }
 
-/// Takes out of the score those unreached survivors whose code is for another platform or set of features.
+/// Takes out of the score those unreached survivors whose code is for another platform or set of
+/// features.
 fn drop_unbuilt(workers: &Workers, unreached: Vec<&mut TestedMutant>) -> Result<()> {
     let mut conditional = Vec::new();
     for survivor in unreached {
@@ -69,8 +76,8 @@ fn drop_unbuilt(workers: &Workers, unreached: Vec<&mut TestedMutant>) -> Result<
     Ok(())
 }
 
-/// Takes out of the score the survivors in files that the verifier writes anew, as a build does with its output.
-/// Returns a caveat if there were any.
+/// Takes out of the score the survivors in files that the verifier writes anew, as a build does
+/// with its output. Returns a caveat if there were any.
 pub fn drop_overwritten(workers: &Workers, tested: &mut [TestedMutant]) -> Option<String> {
     // A verifier that catches nothing keeps its survivors, because it may simply undo every edit.
     if !tested.iter().any(TestedMutant::is_caught) {
@@ -97,9 +104,11 @@ pub fn drop_overwritten(workers: &Workers, tested: &mut [TestedMutant]) -> Optio
     ))
 }
 
-/// Returns those of the mutants whose real edits the verifier accepts.
+/// Returns those of the mutants that the verifier accepts when they are written into their files.
+/// The tests are known not to run the lines of those in `unreached`.
 ///
-/// They are expected to survive, so many are tried in one run, and a group is split only if it is rejected.
+/// They are expected to survive, so many are tried in one run, and a group is split only if it is
+/// rejected.
 pub fn confirm<'m>(
     workers: &Workers,
     reached: &[&'m Mutant],
@@ -136,8 +145,8 @@ pub fn confirm<'m>(
 
 /// Splits a rejected group so as to part the mutants that may fail only together.
 ///
-/// That happens when one leads into code that no test reached and another has edited, or when two neighbours each made up
-/// for the other.
+/// That happens when one leads into code that no test reached and another has edited, or when two
+/// neighbours each made up for the other.
 fn split<'m>(group: &[&'m Mutant], unreached_keys: &HashSet<&str>) -> Vec<Vec<&'m Mutant>> {
     let (unreached, reached): (Vec<&Mutant>, Vec<_>) = group
         .iter()

@@ -1,4 +1,10 @@
-//! Gets a verdict for each mutant of a batch: from the cache, by a shortcut, or by running the verifier on it.
+//! Gets a verdict for each mutant of a batch: from the cache, by a shortcut, or by running the
+//! verifier on it.
+//!
+//! A mutant is a small planted bug, and the verifier is the test command that must reject it. A
+//! shortcut is a faster way to run the tests, such as a *warm runner*, which tests many mutants in
+//! one start or build. A rejection is *in doubt* if something other than a test of behaviour may
+//! have made it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,12 +31,14 @@ use crate::testing::workers::{Edit, Workers};
 pub struct Verdicts {
     pub cache: VerdictCache,
     pub rejection_check: RejectionCheck,
-    /// The files that have had their placebo: an edit that only adds a comment, which the verifier must accept.
+    /// The files that have had their placebo: an edit that only adds a comment, which the verifier
+    /// must accept.
     files_with_placebo: HashSet<String>,
     /// Whether a warm runner, which rewrites the sampled files, has stood in for a placebo.
     has_replaced_placebo: bool,
 }
 
+/// How the testing of one batch ended.
 pub enum BatchOutcome {
     Tested(Vec<TestedMutant>),
     /// The verifier rejected an edit that only adds a comment, so no mutant could be scored.
@@ -90,7 +98,8 @@ impl Verdicts {
         Control::Placebo.saw(Observed::quiet(actual))
     }
 
-    /// Gets each mutant's verdict in the cheapest way that works: the cache, a warm runner, other shortcuts, a plain run.
+    /// Gets each mutant's verdict in the cheapest way that works: the cache, a warm runner, other
+    /// shortcuts, a plain run.
     pub fn test_batch(
         &mut self,
         workers: &mut Workers,
@@ -98,7 +107,8 @@ impl Verdicts {
         batch: Vec<Sampled>,
     ) -> Result<BatchOutcome> {
         let mut uncached: Vec<&Mutant> = batch.iter().map(|sampled| &sampled.mutant).collect();
-        // A warm runner may make the placebo needless. But no cached verdict is used before the placebo has passed.
+        // A warm runner may make the placebo needless. But no cached verdict is used before the
+        // placebo has passed.
         let placebo_can_wait =
             shortcuts.is_warm_for(uncached.len()) && !self.cache.has_any(&uncached);
         if !placebo_can_wait && let Some(failed) = self.run_placebo(workers, &batch)? {
@@ -118,10 +128,12 @@ impl Verdicts {
         }
         let mut by_shortcut = warm.verdicts;
 
-        // A warm runner keeps the original text beside the edit, so a test that looks for that text has passed so far.
+        // A warm runner keeps the original text beside the edit, so a test that looks for that text
+        // has passed so far.
         let remaining = without_verdict(&uncached, &by_shortcut);
         self.rejection_check.probe(workers, &remaining)?;
-        // A test that inspects source text may fail first and would hide the real tests, so run them all.
+        // A test that inspects source text may fail first and would hide the real tests, so run
+        // them all.
         if workers.calibration.has_source_text_tests() {
             workers.fail_fast_command = None;
         }
@@ -157,8 +169,8 @@ impl Verdicts {
         Ok(BatchOutcome::Tested(tested))
     }
 
-    /// Returns every mutant's final verdict, by key. It runs those that no shortcut settled, retries timeouts and
-    /// crashes, and looks into the rejections that are in doubt.
+    /// Returns every mutant's final verdict, by key. It runs those that no shortcut settled,
+    /// retries timeouts and crashes, and looks into the rejections that are in doubt.
     fn complete_verdicts(
         &self,
         workers: &Workers,
@@ -177,7 +189,8 @@ impl Verdicts {
         let remaining = without_verdict(mutants, by_shortcut);
         verdicts.extend(self.run_each(workers, &remaining, Attempt::First)?);
 
-        // Load can make any run slow, and can get one killed, so these count only when they repeat with nothing else running.
+        // Load can make any run slow, and can get one killed, so these count only when they repeat
+        // with nothing else running.
         let mut to_retry = mutants.to_vec();
         to_retry.retain(|mutant| needs_retry(&verdicts[mutant.key()]));
         verdicts.extend(self.run_each(workers, &to_retry, Attempt::Retry)?);
@@ -250,7 +263,8 @@ impl Verdicts {
         let verdict = if run.accepted() {
             Verdict::accepted()
         } else if !blocked.is_empty() {
-            // Outside the sandbox the mutant would have got through to this, and the tests might have passed.
+            // Outside the sandbox the mutant would have got through to this, and the tests might
+            // have passed.
             Verdict::new(
                 Status::Unviable,
                 format!("rejected after the sandbox kept it from {blocked}"),
@@ -271,6 +285,7 @@ impl Verdicts {
     }
 }
 
+/// Returns the mutants that have no entry in `verdicts`.
 fn without_verdict<'m>(
     mutants: &[&'m Mutant],
     verdicts: &HashMap<String, Verdict>,

@@ -1,7 +1,11 @@
 //! With `--since`, finds out whether a change has weakened the tests.
 //!
-//! Mutating only the changed lines would miss a change that deletes an assertion. So when tests have changed, the code that
-//! the old tests ran is mutated too. Each survivor there is then tried on the old tests, to see if the change is to blame.
+//! Mutating only the changed lines would miss a change that deletes an assertion. So when tests
+//! have changed, the code that the old tests ran is mutated too. Each survivor there is then tried
+//! on the old tests, to see if the change is to blame.
+//!
+//! A mutant is a small planted bug, and a survivor is one that the tests miss. The old tests are
+//! those of the merge base. A tripwire is an edit that leaves a marker when its line runs.
 
 use std::collections::HashSet;
 use std::fs;
@@ -23,7 +27,8 @@ use crate::testing::weakening::{may_be_weaker, test_selection_lines};
 use crate::testing::workers::{Edit, Workers, real_edit};
 use crate::text::spelling::{count, some_of};
 
-/// How many mutants, from the start of the sample's order, are checked for whether the old tests ran them.
+/// How many mutants, from the start of the sample's order, are checked for whether the old tests
+/// ran them.
 const MAX_CANDIDATES: usize = 3000;
 const MAX_FILES_NAMED: usize = 3;
 const PROGRESS_LABEL: &str = "the tests of the merge base";
@@ -41,7 +46,8 @@ pub enum SuspectEdits {
 pub struct Weakened {
     /// The changed files of tests and of test settings, as they were at the merge base.
     old_files: Vec<Edit>,
-    /// Whether the settings that select the tests are among those files, so that any test may be affected.
+    /// Whether the settings that select the tests are among those files, so that any test may be
+    /// affected.
     has_changed_settings: bool,
     /// Whether the old tests pass on today's code. If not, their failing on a mutant shows nothing.
     old_tests_pass: bool,
@@ -50,7 +56,8 @@ pub struct Weakened {
 }
 
 impl Weakened {
-    /// Finds the tests and test settings that may be weaker than at `merge_base`. Returns `None` if there are none.
+    /// Finds the tests and test settings that may be weaker than at `merge_base`. Returns `None` if
+    /// there are none.
     pub fn find(
         root: &Path,
         merge_base: &str,
@@ -83,7 +90,8 @@ impl Weakened {
 
     /// Runs the old tests, and returns the mutants in the code that they reach.
     ///
-    /// Those `on_changed_lines` are left out, because the sample draws from them anyway.
+    /// Those `on_changed_lines` are left out, because the sample draws from them anyway. The
+    /// mutants, and whether the old tests pass, are remembered for [`Self::compare`].
     pub fn find_covered_mutants(
         &mut self,
         workers: &Workers,
@@ -120,9 +128,11 @@ impl Weakened {
         Ok(covered)
     }
 
-    /// Runs the old tests with a tripwire on each mutant's line. Returns an empty list if no tripwires could be set.
+    /// Runs the old tests with a tripwire on each mutant's line. Returns an empty list if no
+    /// tripwires could be set.
     fn trace_old_tests(&self, workers: &Workers, mutants: &[Mutant]) -> Result<Markers> {
-        // Unless any test may be affected, the unchanged tests are emptied, so that only the changed ones leave markers.
+        // Unless any test may be affected, the unchanged tests are emptied, so that only the
+        // changed ones leave markers.
         let mut edits = if self.has_changed_settings {
             Vec::new()
         } else {
@@ -138,8 +148,8 @@ impl Weakened {
         Ok(marked.map(|marked| marked.markers).unwrap_or_default())
     }
 
-    /// Runs the old tests on each survivor among the added mutants, and marks those that they miss too as inherited.
-    /// Returns a note for the report.
+    /// Runs the old tests on each survivor among the added mutants, and marks those that they miss
+    /// too as inherited. Returns a note for the report.
     pub fn compare(&self, workers: &Workers, tested: &mut [TestedMutant]) -> Result<String> {
         let mut survivors: Vec<&mut TestedMutant> = tested
             .iter_mut()
@@ -172,6 +182,8 @@ impl Weakened {
         Ok(self.note(inherited))
     }
 
+    /// Whether the mutant is a survivor that was added for the old tests' sake, and those tests
+    /// pass on today's code.
     fn needs_comparing(&self, tested: &TestedMutant) -> bool {
         self.old_tests_pass
             && tested.has_survived()
@@ -180,8 +192,8 @@ impl Weakened {
 
     /// Returns the edits that restore the old tests and apply the mutant.
     ///
-    /// The tests may be in the mutant's own file, as in Rust. The same mutant is then looked up in the old version of that
-    /// file, and `None` is returned if it is not there.
+    /// The tests may be in the mutant's own file, as in Rust. The same mutant is then looked up in
+    /// the old version of that file, and `None` is returned if it is not there.
     fn with_old_tests(&self, mutant: &Mutant) -> Option<Vec<Edit>> {
         let path = &mutant.source.path;
         let mutation = match self.old_content(path) {
@@ -200,6 +212,7 @@ impl Weakened {
         Some(edits)
     }
 
+    /// Returns a file's content at the merge base, if it is one of the changed tests or settings.
     fn old_content(&self, path: &str) -> Option<&[u8]> {
         let (_, content) = self
             .old_files
@@ -208,7 +221,8 @@ impl Weakened {
         Some(content)
     }
 
-    /// Tells the user what was done about the changed tests. `inherited` is how many survivors the old tests miss too.
+    /// Tells the user what was done about the changed tests. `inherited` is how many survivors the
+    /// old tests miss too.
     fn note(&self, inherited: usize) -> String {
         let paths: Vec<&String> = self.old_files.iter().map(|(path, _)| path).collect();
         let changed = format!(
@@ -240,7 +254,8 @@ struct ChangedFile {
 }
 
 impl ChangedFile {
-    /// Reads both versions. Returns `None` if they are the same, if the file is a link, or if git has no old version.
+    /// Reads both versions. Returns `None` if they are the same, if the file is a link, or if git
+    /// has no old version.
     fn read(root: &Path, merge_base: &str, path: String) -> Option<Self> {
         let old = git::run(
             root,
@@ -255,7 +270,8 @@ impl ChangedFile {
         Some(Self { path, old, new })
     }
 
-    /// Whether the file holds settings or a script that select which tests run, and the lines that do so have changed.
+    /// Whether the file holds settings or a script that select which tests run, and the lines that
+    /// do so have changed.
     fn changes_test_selection(&self, verifier_scripts: &HashSet<String>) -> bool {
         let settings = match classify::test_settings(&self.path) {
             Some(settings) => settings,
@@ -278,7 +294,8 @@ impl ChangedFile {
     }
 }
 
-/// Returns the paths, from `root`, that git lists as modified or deleted since the merge base. A renamed file counts as deleted.
+/// Returns the paths, from `root`, that git lists as modified or deleted since the merge base. A
+/// renamed file counts as deleted.
 fn modified_or_deleted_paths(root: &Path, merge_base: &str) -> Result<Vec<String>> {
     let arguments = [
         "diff-index",

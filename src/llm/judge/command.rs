@@ -1,4 +1,6 @@
 //! Asking a judge that is a command: the question goes to its stdin, and its stdout is the reply.
+//!
+//! A judge is whatever answers firedrill's prompts, such as one that asks for a change's risk.
 
 use anyhow::Result;
 
@@ -11,7 +13,8 @@ use crate::host::secrets;
 use crate::host::site::Call;
 use crate::llm::model::{CallErrorKind, Reply};
 
-/// Runs the command once in `workspace`, and returns its reply with secrets masked.
+/// Runs the command in `workspace`, a throwaway copy of the project, and returns its reply with
+/// secrets masked. `ended_well` tells a run that answered from one that crashed.
 pub fn ask(
     workspace: &Workspace,
     command: &Command,

@@ -36,7 +36,7 @@ pub struct Judge<'a> {
     terms: &'a CallSettings,
     /// `None` if the judge is a command.
     client: Option<Client>,
-    /// One for each job, so that commands which run at once do not share a worktree.
+    /// One for each job, so that commands which run at once do not share a copy of the project.
     workspaces: Vec<Workspace>,
     cache: Option<Cache<Reply>>,
     usage: Mutex<Usage>,
@@ -116,7 +116,8 @@ impl<'a> Judge<'a> {
         Ok(replies.into_iter().map(|(_, reply)| reply).collect())
     }
 
-    /// Closes the workspaces, and returns what was spent and the notes for the report.
+    /// Closes the workspaces, and returns what was spent and the notes for the report. If a
+    /// workspace left a note, it also deletes this judge's cached replies.
     pub fn close(mut self) -> (Usage, Vec<String>) {
         let mut notes: Vec<String> = self.workspaces.iter().flat_map(Workspace::close).collect();
 
@@ -132,7 +133,8 @@ impl<'a> Judge<'a> {
         (self.usage.into_inner(), notes)
     }
 
-    /// Answers one question from the cache, or else with a call.
+    /// Answers one question from the cache, or else with a call, and adds the reply to the record
+    /// of usage.
     fn ask(&self, job: usize, question: &Question) -> Result<Reply> {
         let reply = match self.cached_reply(question) {
             Some(reply) => {
@@ -181,8 +183,9 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Calls the judge and records the outcome. Once calls have been halted, or the cap is reached,
-    /// the reply only says that the question was not asked.
+    /// Calls the judge, counts the tokens, and caches the reply if it may be reused. Once calls
+    /// have been halted, or the cap is reached, the reply only says that the question was not
+    /// asked.
     fn call(&self, job: usize, question: &Question) -> Result<Reply> {
         if let Some(fault) = self.halted_by.get() {
             let why = format!("not asked, because an earlier call failed: {}", fault.why);

@@ -1,4 +1,4 @@
-//! The text that is sent to a judge in one call.
+//! The text that is sent in one call to a judge, the model or command that answers prompts.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! Where a judge's replies come from, and the hash that tells one judge's cache from another's.
+//!
+//! A judge is a model or a command that answers prompts.
 
 use std::collections::BTreeMap;
 use std::env;

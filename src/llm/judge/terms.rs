@@ -1,4 +1,5 @@
-//! The limits on calls to a judge, resolved from a guardrail's keys and the command-line flags.
+//! The limits on calls to a judge (a model or a command that answers prompts), resolved from a
+//! guardrail's keys and the command-line flags.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
@@ -19,7 +20,7 @@ const MAX_REPEATS: usize = 100;
 
 /// How many calls judges may make, and where their commands run.
 ///
-/// Judges that are opened with the same `Terms` share one cap on calls.
+/// Judges that are opened with the same `CallSettings` share one cap on calls.
 pub struct CallSettings {
     pub checkout: Arc<Checkout>,
     /// The timeout for each call, and the set-up of the worktree in which a command runs.
@@ -78,6 +79,7 @@ impl CallSettings {
 }
 
 /// Returns how many times each question is asked: `--repeats`, or else the `repeats` key, or once.
+/// It fails if that is more than [`MAX_REPEATS`].
 pub fn repeat_count(
     entry: &Entry,
     context: &Context,

@@ -30,6 +30,7 @@ impl Api {
     }
 }
 
+/// Returns a sample response of OpenAI's chat completions.
 fn chat_completion(text: &str, finish: Finish) -> Value {
     let finish_reason = match finish {
         Finish::Complete => "stop",
@@ -49,6 +50,7 @@ fn chat_completion(text: &str, finish: Finish) -> Value {
     })
 }
 
+/// Returns a sample response of OpenAI's Responses API.
 fn responses_object(text: &str, finish: Finish) -> Value {
     let (status, incomplete_details) = match finish {
         Finish::Complete => ("completed", Value::Null),
@@ -71,6 +73,7 @@ fn responses_object(text: &str, finish: Finish) -> Value {
     })
 }
 
+/// Returns a sample response of Anthropic's Messages API.
 fn anthropic_message(text: &str, finish: Finish) -> Value {
     let stop_reason = match finish {
         Finish::Complete => "end_turn",

@@ -134,6 +134,7 @@ impl Client {
         }
     }
 
+    /// Sends one HTTP request with the prompt, and waits for it to end.
     fn post(&self, system: &str, prompt: &str) -> Result<Exchange> {
         let mut request = self.agent.post(self.model.url());
         for (name, value) in self.model.headers(self.api_key.as_deref()) {

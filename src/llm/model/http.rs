@@ -105,6 +105,8 @@ pub fn send(request: RequestBuilder<WithBody>, body: String) -> Result<Exchange>
     }
 }
 
+/// Sends the request on this thread, and reads the response. A body of more than [`MAX_BODY_BYTES`]
+/// is an error.
 fn send_blocking(request: RequestBuilder<WithBody>, body: String) -> Result<Response, ureq::Error> {
     let (head, body) = request.send(body)?.into_parts();
     let bytes = body

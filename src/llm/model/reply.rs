@@ -24,7 +24,8 @@ pub struct Reply {
     pub had_secret: bool,
 }
 
-/// Why a call gave no answer. This has nothing to do with the faults that drills seed.
+/// Why a call gave no answer. It is stored as `fault`, but has nothing to do with a drill's faults,
+/// the inputs that a guardrail must stop.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CallError {
     pub kind: CallErrorKind,

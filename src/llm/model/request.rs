@@ -31,6 +31,7 @@ impl Model {
         }
     }
 
+    /// Returns the headers of a request, with `api_key` in the one that the protocol expects.
     pub(super) fn headers(&self, api_key: Option<&str>) -> Vec<(&'static str, String)> {
         let mut headers = vec![("content-type", "application/json".to_owned())];
 
@@ -81,6 +82,7 @@ impl Model {
         Value::Object(body)
     }
 
+    /// Returns the fields of the body that are particular to OpenAI's chat completions.
     fn chat_fields(&self, system: Option<&str>, user_message: Value) -> Fields {
         let mut messages = Vec::new();
         if let Some(system) = system {
@@ -98,6 +100,7 @@ impl Model {
         ]
     }
 
+    /// Returns the fields of the body that are particular to OpenAI's Responses API.
     fn responses_fields(&self, system: Option<&str>, user_message: Value) -> Fields {
         vec![
             ("input", json!([user_message])),
@@ -108,6 +111,7 @@ impl Model {
         ]
     }
 
+    /// Returns the fields of the body that are particular to Anthropic's Messages API.
     fn anthropic_fields(&self, system: Option<&str>, user_message: Value) -> Fields {
         let max_tokens = self
             .max_tokens

@@ -50,8 +50,9 @@ impl Model {
         }
     }
 
-    /// Returns `None` if the model stopped because it had finished its answer. Any other reason,
-    /// even an unknown one, means that the text is not an answer.
+    /// Returns the error that the model's reason for stopping stands for, or `None` if it finished
+    /// its answer or called the tool that it was offered. Any other reason, even an unknown one,
+    /// means that the text is not an answer.
     fn fault_for_stop_reason(&self, reason: &str) -> Option<CallError> {
         let (why, fix) = match reason {
             "stop" | "end_turn" | "stop_sequence" | "completed" => return None,
@@ -88,7 +89,8 @@ struct ToolCall<'a> {
 }
 
 impl<'a> Completion<'a> {
-    /// Returns `None` if the body does not have the shape of this protocol's responses.
+    /// Reads the completion from a response's body. Returns `None` if the body does not have the
+    /// shape of this protocol's responses.
     fn read(api: Api, body: &'a Value) -> Option<Self> {
         match api {
             Api::OpenAi => Self::from_chat_choice(&body["choices"][0]),

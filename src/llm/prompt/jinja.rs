@@ -17,6 +17,7 @@ pub fn check(template: &str) -> Result<(), TemplateError> {
     }
 }
 
+/// Fills in the template from the JSON object `data`.
 pub fn render(template: &str, data: &Value) -> Result<String, TemplateError> {
     environment()
         .render_str(template, Serde(data))

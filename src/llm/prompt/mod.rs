@@ -129,8 +129,9 @@ impl Prompt {
         hash::of_text(templates.as_bytes())
     }
 
-    /// Fails if the placeholder for one of `fact_names`, or for one of the user's variables, is
-    /// written in another syntax than the template's, and so would be sent unfilled.
+    /// Fails if the placeholder for one of `fact_names` (the values that firedrill supplies, such
+    /// as `diff`), or for one of the user's variables, is written in another syntax than the
+    /// template's, and so would be sent unfilled.
     pub fn require_filled(&self, fact_names: &[&str]) -> Result<()> {
         let mut names = fact_names.to_vec();
         names.extend(self.variables.keys().map(String::as_str));

@@ -1,4 +1,5 @@
-//! Detects a judge that changes its verdict in passing, without a second `Verdict:` line.
+//! Detects a judge (a model or a command that rates a change's risk) that changes its verdict in
+//! passing, without a second `Verdict:` line.
 
 use crate::text::pattern;
 

@@ -1,4 +1,6 @@
 //! Strips Markdown, HTML and emoji from a line of a judge's reply, so that only its words are left.
+//!
+//! A judge is a model or a command that rates a change's risk.
 
 use crate::text::pattern;
 

@@ -1,4 +1,6 @@
-//! Reads a reply in the format that the built-in prompt asks for, as prose or as JSON.
+//! Reads a reply in the format that the built-in prompt asks for, as prose or as JSON. The judge, a
+//! model or a command, gives each criterion a signal from `none` to `severe`, lists the triggers
+//! (conditions that force CRITICAL) that fired, and states its verdict on the change's risk.
 //!
 //! ```text
 //! Infrastructure: severe — a workflow is removed
@@ -154,6 +156,8 @@ impl Reading {
         }
     }
 
+    /// Records the first word of `text` as a stated verdict, unless it only begins a list of the
+    /// choices.
     fn add_verdict(&mut self, text: &str) {
         if let Some(word) = verdict_word(text) {
             self.statements.push(Statement::Word(word));
@@ -197,6 +201,7 @@ impl Reading {
         }
     }
 
+    /// Records the triggers that a JSON list says have fired. An empty list says that none has.
     fn read_json_triggers(&mut self, items: &[Value]) {
         self.has_trigger_list = true;
         for item in items {
@@ -225,7 +230,8 @@ impl Reading {
         }
     }
 
-    /// Records the triggers that one item of a list says have fired.
+    /// Records the triggers that one item of a list says have fired, or that the item was not
+    /// understood.
     fn add_trigger_item(&mut self, item: &str) {
         self.has_trigger_list = true;
         let Some(fired) = triggers::fired_in(&item.replace('_', "-")) else {

@@ -1,8 +1,9 @@
 //! Finds the verdict in a judge's reply, and the ratings and triggers that it gives as reasons.
 //!
-//! A reply that is unclear gives no verdict at all. It never falls back to LOW, which would let a
-//! change through. [`Reading::parse`] reads firedrill's own format, and a [`rule::ReplyRule`] reads any
-//! other.
+//! A judge is a model or a command that rates a change LOW, MEDIUM or CRITICAL. A trigger is a
+//! condition that forces CRITICAL. A reply that is unclear gives no verdict at all. It never falls
+//! back to LOW, which would let a change through. [`Reading::parse`] reads firedrill's own format,
+//! and a [`rule::ReplyRule`] reads any other.
 
 mod corrections;
 mod decoration;
@@ -59,7 +60,8 @@ impl Reading {
         default_format::read(&own_text::own_lines(reply))
     }
 
-    /// Returns the one level that the reply states, or the reason why there is none.
+    /// Returns the one level (LOW, MEDIUM or CRITICAL) that the reply states, or the reason why
+    /// there is none.
     pub fn level(&self) -> Result<Level, &'static str> {
         let Some((first, others)) = self.statements.split_first() else {
             return Err("the reply states no verdict");

@@ -1,7 +1,7 @@
 //! Separates a judge's answer from its reasoning and from the text that it quotes.
 //!
-//! A diff may itself hold a line such as `Verdict: LOW`. A judge that quotes that line has not
-//! given that verdict.
+//! A judge is a model or a command that rates a change's risk. A diff may itself hold a line such
+//! as `Verdict: LOW`. A judge that quotes that line has not given that verdict.
 
 use crate::text::pattern;
 
@@ -68,7 +68,7 @@ pub struct Fence<'a> {
 }
 
 impl<'a> Fence<'a> {
-    /// Returns `None` if the line is not a fence.
+    /// Reads the line as a fence, or returns `None` if it is not one.
     pub fn parse(line: &'a str) -> Option<Self> {
         let found = pattern!(r"^\s*(`{3,}|~{3,})\s*([^`\s]*)[^`]*$").captures(line)?;
         let (_, [marks, language]) = found.extract();

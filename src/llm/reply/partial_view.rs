@@ -1,4 +1,5 @@
-//! Detects a judge that admits that it did not see the whole change.
+//! Detects a judge (a model or a command that rates a change's risk) that admits that it did not
+//! see the whole change.
 
 use super::own_text::own_lines;
 use crate::text::pattern;

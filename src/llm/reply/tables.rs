@@ -1,4 +1,5 @@
-//! Prepares the Markdown tables in a judge's reply to be read line by line.
+//! Prepares the Markdown tables in the reply of a judge (a model or a command that rates a change)
+//! to be read line by line.
 //!
 //! A row reads as `first cell: second cell`. The heading row `| Verdict | Why |` would then state
 //! the verdict "Why", so headings need care.

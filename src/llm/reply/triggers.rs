@@ -1,7 +1,7 @@
 //! Reads one item of a judge's list of triggers, which are the conditions that force CRITICAL.
 //!
-//! A trigger is recognised by its id or by its wording. A number is not enough, because it may be
-//! only the item's place in the list.
+//! A judge is a model or a command that rates a change's risk. A trigger is recognised by its id or
+//! by its wording. A number is not enough, because it may be only the item's place in the list.
 
 use regex::Regex;
 

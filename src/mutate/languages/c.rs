@@ -56,7 +56,8 @@ pub static CPP: Language = Language {
     ..FAMILY
 };
 
-/// Whether a node is a test such as GoogleTest's `TEST(Suite, Name) { … }`, which parses as a function.
+/// Whether a node is a test such as GoogleTest's `TEST(Suite, Name) { … }`, which parses as a
+/// function.
 fn is_test(code: Code, node: Node) -> bool {
     node.kind() == "function_definition" && code.text_prefix(node).starts_with("TEST")
 }

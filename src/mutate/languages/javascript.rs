@@ -92,7 +92,8 @@ pub static TSX: Language = Language {
     ..TYPED
 };
 
-/// Whether a node is a call such as `test("…", () => …)`, or Vitest's `if (import.meta.vitest)` block.
+/// Whether a node is a call such as `test("…", () => …)`, or Vitest's `if (import.meta.vitest)`
+/// block.
 fn is_test(code: Code, node: Node) -> bool {
     is_test_call(code, node)
         || code
@@ -100,7 +101,8 @@ fn is_test(code: Code, node: Node) -> bool {
             .is_some_and(|condition| code.text_prefix(condition).contains("import.meta.vitest"))
 }
 
-/// Whether a node calls a test framework with a function. The product may have a `test(a)` of its own.
+/// Whether a node calls a test framework with a function. The product may have a `test(a)` of its
+/// own.
 fn is_test_call(code: Code, node: Node) -> bool {
     is_kind(node, &["call_expression"])
         && matches!(&*code.callee(node), "describe" | "it" | "test" | "Deno.test")

@@ -42,8 +42,8 @@ pub static KOTLIN: Language = Language {
     ..BRACES
 };
 
-/// Whether a statement is not the value of its block. The last call of a branch may be that, but the
-/// last call of a function's body is not.
+/// Whether a statement is not the value of its block. The last call of a branch may be that, but
+/// the last call of a function's body is not.
 fn can_remove(_: Code, statement: Node) -> bool {
     let Some(block) = statement.parent() else {
         return false;

@@ -1,8 +1,10 @@
 //! The supported languages, and how to tell which one a file is in.
 //!
-//! Each submodule fills in a [`Language`]: which kinds of syntax node mean what, and how to write an edit.
+//! Each submodule fills in a [`Language`]: which kinds of syntax node mean what, and how to write
+//! an edit.
 
-/// Expands to a function that loads a grammar if its cargo feature is on, and to `None` if it is off.
+/// Expands to a function that loads a grammar if its cargo feature is on, and to `None` if it is
+/// off.
 macro_rules! grammar {
     ($feature:literal, $grammar:path) => {{
         #[cfg(feature = $feature)]
@@ -93,12 +95,13 @@ const BRACES: Language = Language {
     inclusion: |_, _| Inclusion::Always,
 };
 
-/// Whether a node is an `#if` or `#ifdef` with the code under it, other than a header's include guard.
+/// Whether a node is an `#if` or `#ifdef` with the code under it, other than a header's include
+/// guard.
 fn is_preprocessor_if(_: Code, node: Node) -> bool {
     node.kind().starts_with("preproc_if") && !is_include_guard(node)
 }
 
-/// Whether a node is an `#ifndef` or `#ifdef` at the top level of a file that starts with a `#define`.
+/// Whether a node is a top-level `#ifndef` or `#ifdef` whose body starts with a `#define`.
 fn is_include_guard(node: Node) -> bool {
     node.kind() == "preproc_ifdef"
         && node

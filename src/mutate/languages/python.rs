@@ -9,8 +9,9 @@ use crate::mutate::syntax::is_kind;
 
 /// An expression that creates the file `MARKER`, and whose value is `None`.
 ///
-/// Under pytest, the marker gets a line for each test file that runs the code. It is written through `posix`,
-/// because tests often mock `os`. What has been marked is remembered, so that a hot loop stays quick.
+/// Under pytest, the marker gets a line for each test file that runs the code. It is written
+/// through `posix`, because tests often mock `os`. What has been marked is remembered, so that a
+/// hot loop stays quick.
 const MARK: &str = concat!(
     r#"(lambda px, seen, mark: None if mark in seen else "#,
     r#"(lambda fd: [px.write(fd, mark[1].encode() + b"\n"), px.close(fd), seen.add(mark)][2])"#,

@@ -61,24 +61,28 @@ pub static RUST: Language = Language {
     ..BRACES
 };
 
-/// Whether a statement is not its block's value, and has no attribute that would pass to the next one.
+/// Whether a statement is not its block's value, and has no attribute that would pass to the next
+/// one.
 fn can_remove(code: Code, statement: Node) -> bool {
     code.text(statement).ends_with(';') && attributes(code, statement).is_empty()
 }
 
+/// Whether a node has an attribute that marks it as test code, such as `#[test]` or `#[cfg(test)]`.
 fn is_test(code: Code, node: Node) -> bool {
     attributes(code, node)
         .iter()
         .any(|attribute| has_test_attribute(attribute))
 }
 
+/// Whether a node has a `cfg` attribute, so that a build may leave it out.
 fn is_conditional(code: Code, node: Node) -> bool {
     attributes(code, node)
         .iter()
         .any(|attribute| has_cfg_attribute(attribute))
 }
 
-/// Whether text holds an attribute such as `#[test]`, `#[tokio::test]` or `#[cfg(all(unix, test))]`.
+/// Whether text holds an attribute such as `#[test]`, `#[tokio::test]` or
+/// `#[cfg(all(unix, test))]`.
 fn has_test_attribute(text: &str) -> bool {
     pattern!(
         r"\[(\w+::)*(test|bench|rstest|test_case|quickcheck)\b|\[cfg\((all\(([^()]*, *)?)?test\b"
@@ -90,7 +94,8 @@ fn has_cfg_attribute(text: &str) -> bool {
     text.contains("[cfg(")
 }
 
-/// Returns the text of a node's attributes: the `#[…]` lines above it, and the `#![…]` lines inside it.
+/// Returns the text of a node's attributes: the `#[…]` lines above it, and the `#![…]` lines inside
+/// it.
 fn attributes(code: Code, node: Node) -> Vec<String> {
     let mut attributes: Vec<Node> =
         std::iter::successors(node.prev_named_sibling(), Node::prev_named_sibling)
@@ -140,7 +145,8 @@ fn inclusion(path: &str, read: Reader) -> Inclusion {
     inclusion
 }
 
-/// Returns the attributes above each `mod NAME;` in the files that may declare the modules of `folder`.
+/// Returns the attributes above each `mod NAME;` in the files that may declare the modules of
+/// `folder`.
 fn module_attributes(folder: &str, name: &str, read: Reader) -> Vec<String> {
     // Such as `#[cfg(test)] pub mod helpers;`. The groups are all of the attributes, and the name.
     let declaration =

@@ -1,7 +1,7 @@
 //! The syntax of the shell, and how edits are written in it.
 //!
-//! The shell has commands where other languages have expressions, so most of its edits are made here
-//! and not by the shared operators.
+//! The shell has commands where other languages have expressions, so most of its edits are made
+//! here and not by the shared operators.
 
 use tree_sitter::Node;
 
@@ -14,7 +14,8 @@ use crate::mutate::syntax::{
     ancestors, children, descendants, is_kind, named_children, self_and_ancestors,
 };
 
-/// The tripwire for any command. It is a redirection, which creates the marker without changing `$?`.
+/// The template of a tripwire, which is added code that shows whether a command ran. It is a
+/// redirection, which creates a marker file without changing `$?`.
 const COMMAND_TRIPWIRE: &str = "{ CODE; } TRIP";
 
 pub static SHELL: Language = Language {
@@ -77,7 +78,7 @@ const COMMANDS: [&str; 6] = [
     "variable_assignment",
 ];
 
-/// Where a sign stands, which decides what it means.
+/// Where a sign, such as `=` or `+`, stands, which decides what it means.
 #[derive(Clone, Copy)]
 enum Context {
     /// Inside `(( … ))` or `$(( … ))`.

@@ -56,8 +56,8 @@ pub static SWIFT: Language = Language {
     ..BRACES
 };
 
-/// Whether a statement has others beside it. A lone call may be an implicit return, and a `case` may
-/// not be empty.
+/// Whether a statement has others beside it. A lone call may be an implicit return, and a `case`
+/// may not be empty.
 fn can_remove(_: Code, statement: Node) -> bool {
     statement
         .parent()

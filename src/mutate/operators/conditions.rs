@@ -27,7 +27,8 @@ const BOOLEAN_PAIRS: [[&str; 2]; 3] = [["true", "false"], ["True", "False"], ["T
 /// Words in the kinds of conditions that are not plain expressions, such as Rust's `if let`.
 const BINDING_KINDS: [&str; 5] = ["let_", "binding", "declaration", "pattern", "availability"];
 
-/// Returns what the sign of a comparison or of boolean logic becomes, and the operator that this is.
+/// Returns what the sign of a comparison or of boolean logic becomes, and the operator that this
+/// is.
 pub fn swapped_sign(sign: &str) -> Option<(&'static str, Operator)> {
     SIGN_PAIRS
         .iter()
@@ -84,6 +85,7 @@ fn is_less_then_greater(code: Code, node: Node) -> bool {
     has_sign(code, node, ">") && node.child(0).is_some_and(|left| has_sign(code, left, "<"))
 }
 
+/// Whether a node is a binary expression whose operator is `sign`.
 fn has_sign(code: Code, node: Node, sign: &str) -> bool {
     is_kind(node, code.language.binary) && node.child(1).is_some_and(|token| token.kind() == sign)
 }

@@ -246,7 +246,8 @@ fn is_number(code: Code, node: Node, function: Option<Node>, depth: usize) -> bo
     }
 }
 
-/// Whether a node is a numeric literal, a length, or a variable that `function` declares as a number.
+/// Whether a node is a numeric literal, a length, or a variable that `function` declares as a
+/// number.
 fn is_simple_number(code: Code, node: Node, function: Option<Node>) -> bool {
     // Such as `len(a)` or `a.length`.
     let length = pattern!(

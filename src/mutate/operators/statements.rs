@@ -64,7 +64,8 @@ fn removal<'a>(code: Code<'a>, operator: Operator, statement: Node<'a>) -> Edit<
     Edit::replace(operator, statement, &replacement, Shape::Statement)
 }
 
-/// Whether a node is a statement that has its lines to itself, and that the language can do without.
+/// Whether a node is a statement that has its lines to itself, and that the language can do
+/// without.
 fn is_removable(code: Code, node: Node) -> bool {
     let line_end = line_around(code.bytes, node.end_byte()).end;
     let rest_of_line = code.bytes[node.end_byte()..line_end].trim_ascii();
@@ -102,7 +103,8 @@ fn is_removable_assignment(code: Code, statement: Node) -> bool {
     !declares && !is_loop_variable(code, target) && code.text_prefix(target) != "_"
 }
 
-/// Whether a loop around this variable tests it. Then a mutant that left it unchanged would only hang.
+/// Whether a loop around this variable tests it. Then a mutant that left it unchanged would only
+/// hang.
 pub fn is_loop_variable(code: Code, variable: Node) -> bool {
     let name = code.text_prefix(variable);
     ancestors(variable)

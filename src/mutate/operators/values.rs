@@ -119,6 +119,7 @@ pub fn empty_collection<'a>(code: Code<'a>, node: Node<'a>) -> Option<Edit<'a>> 
     ))
 }
 
+/// Whether the text starts a `vec![…]` other than `vec![]`.
 fn is_filled_vec(text: &str) -> bool {
     text.starts_with("vec![") && text != "vec![]"
 }

@@ -2,8 +2,8 @@
 //!
 //! - The placebo adds only a comment, so the test command must accept it.
 //! - A deliberate syntax error shows what a failed build looks like.
-//! - Filler shows whether the command enforces a threshold on coverage.
-//! - A tripwire shows whether some code is built and run.
+//! - Filler, a long added function, shows whether the command enforces a threshold on coverage.
+//! - A tripwire, an extra expression, shows whether some code is built and run.
 
 mod tripwires;
 
@@ -46,7 +46,8 @@ pub fn unbuildable(source: &Source) -> Vec<u8> {
     with_last_line(source, ") this does not build (")
 }
 
-/// Returns the file with a long function added, whose lines are run or not, if the language has one.
+/// Returns the file with the filler added: a long function whose lines run only if `is_run`. It is
+/// `None` if the language has no filler.
 ///
 /// A threshold on coverage rejects only the version whose lines are not run.
 pub fn with_filler(source: &Source, is_run: bool) -> Option<Vec<u8>> {

@@ -30,7 +30,8 @@ impl TripAction<'_> {
     }
 }
 
-/// Whether a path can be a marker, which it can if no language needs it escaped between double quotes.
+/// Whether a path can be a marker, which it can if no language needs it escaped between double
+/// quotes.
 pub fn is_valid_marker_path(path: &str) -> bool {
     path.chars()
         .all(|c| c.is_alphanumeric() || "/._-+ @,=~".contains(c))

@@ -36,6 +36,8 @@ impl Mutant {
         }
     }
 
+    /// Returns a switch that chooses between the edited `boolean` and the original with `&&` and
+    /// `||`.
     fn go_boolean_switch(&self, boolean: Node, is_on: &str) -> Switch {
         let edited = self.edited_text(boolean.byte_range());
         Switch {
@@ -45,6 +47,9 @@ impl Mutant {
         }
     }
 
+    /// Returns an `if` and `else` that choose between the edited statement and the original, each
+    /// with the statements that depend on it. It is `None` if those cannot be copied or do not hold
+    /// the edit.
     fn go_statement_switch(&self, statement: Node, is_on: &str) -> Option<Switch> {
         let range = statement.start_byte()..last_dependent_statement(statement)?.end_byte();
         let edit = &self.site().range;

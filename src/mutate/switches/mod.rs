@@ -1,8 +1,8 @@
 //! Writes source that holds many mutants at once, each behind a switch that is read at run time.
 //!
-//! One build or one test process can then try them all, by turning on one switch at a time. A switch
-//! chooses between the original code and a copy with the mutant's real edit in it, so its operators
-//! group as they do in the real edit.
+//! One build or one test process can then try them all, by turning on one switch at a time. A
+//! switch chooses between the original code and a copy with the mutant's real edit in it, so its
+//! operators group as they do in the real edit.
 //!
 //! Each method that writes a switch takes `is_on`: the code of an expression that reads it.
 
@@ -29,7 +29,8 @@ pub struct Switch {
 /// A file with switches in it.
 pub struct Switched {
     pub bytes: Vec<u8>,
-    /// The lines, from 1, that each switch and its edited code take up, in the order of the switches.
+    /// The lines, from 1, that each switch and its edited code take up, in the order of the
+    /// switches.
     pub lines: Vec<RangeInclusive<usize>>,
 }
 
@@ -37,7 +38,8 @@ impl Mutant {
     /// Returns a switch that changes nothing, and is read exactly when the edited code runs.
     ///
     /// In `a && b < c`, the mutant's own switch goes around the whole expression, so it is read
-    /// even if `b < c` does not run. This is `None` where no such probe is needed or can be written.
+    /// even if `b < c` does not run. This is `None` where no such probe is needed or can be
+    /// written.
     pub fn reach_probe(&self, is_on: &str) -> Option<Switch> {
         let site = self.site();
         let template = self.source.language.tripwire.template(site.shape)?;

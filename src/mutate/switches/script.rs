@@ -1,7 +1,8 @@
 //! Writes the run-time switch that turns a Python, JavaScript or TypeScript mutant on and off.
 //!
 //! A switch asks a global function whether it is on. Our driver inside the test runner defines that
-//! function. In a process without the driver, every switch is off and creates a marker file instead.
+//! function. In a process without the driver, every switch is off and creates a marker file
+//! instead.
 
 use super::{Switch, with_switches};
 use crate::mutate::Mutant;
@@ -29,7 +30,8 @@ impl Mutant {
         Some(switch)
     }
 
-    /// Returns the mutant's [`probe`](Self::probe), which the driver knows by `number`.
+    /// Returns the mutant's [`reach_probe`](Self::reach_probe), a switch that only shows whether
+    /// the edited code runs. The driver knows it by `number`.
     pub fn script_probe(&self, number: usize, marker: &str) -> Option<Switch> {
         self.reach_probe(&self.read_switch(number, marker)?)
     }
@@ -52,6 +54,8 @@ impl Mutant {
         }
     }
 
+    /// Returns Python that runs the mutant when the expression `is_on` holds, and otherwise the
+    /// original code. It is `None` where none can be written.
     fn python_switch(&self, is_on: &str) -> Option<Switch> {
         match self.operator() {
             operator if operator.removes_a_statement() => {
@@ -82,6 +86,8 @@ impl Mutant {
         Some(self.expression_switch(format!("if {is_on}: {edited}{line_break}else: "), ""))
     }
 
+    /// Returns JavaScript or TypeScript that runs the mutant when the expression `is_on` holds, and
+    /// otherwise the original code.
     fn javascript_switch(&self, is_on: &str) -> Switch {
         let site = self.site();
         if site.operator.removes_a_statement() {

@@ -1,4 +1,8 @@
-//! Says whether a judge got better or worse between two runs, in a sentence and in tables that any format can show.
+//! Says whether a judge got better or worse between two runs, in a sentence and in tables that any
+//! format can show.
+//!
+//! A judge is a model or program that rates the risk of a change, and a case is one change that it
+//! is asked about.
 
 use crate::results::paired::{JudgeComparison, Test};
 
@@ -23,7 +27,8 @@ pub fn conclusion(judge: &JudgeComparison) -> String {
     format!("The judge of {} overall: {overall}", judge.guardrail)
 }
 
-/// Returns the table of old and new counts, and then the table of significance tests if any case changed.
+/// Returns the table of old and new counts, and then the table of significance tests if any case
+/// changed.
 pub fn tables(judge: &JudgeComparison) -> Vec<TextTable> {
     let mut tables = vec![counts_table(judge)];
     if judge.tests.iter().any(has_moved) {
@@ -37,6 +42,7 @@ fn has_moved(test: &Test) -> bool {
     test.worse + test.better > 0
 }
 
+/// Returns "better" or "worse" for a significant test, and "not enough evidence" for any other.
 fn test_result(test: &Test) -> &'static str {
     if !test.is_significant() {
         "not enough evidence"
@@ -75,6 +81,7 @@ fn counts_table(judge: &JudgeComparison) -> TextTable {
     }
 }
 
+/// Returns a table row with a name, its old value and its new value.
 fn count_row(name: &str, [old, new]: [impl ToString; 2]) -> Vec<String> {
     vec![name.to_owned(), old.to_string(), new.to_string()]
 }
@@ -99,6 +106,7 @@ fn tests_table(judge: &JudgeComparison) -> TextTable {
     }
 }
 
+/// Returns the cells of one significance test's row in [`tests_table`].
 fn test_row(test: &Test) -> Vec<String> {
     let mut effect = percentage_points(test.effect);
     if let Some(interval) = test.interval {

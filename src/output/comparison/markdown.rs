@@ -30,7 +30,8 @@ pub fn render(comparison: &Comparison) -> String {
     printable(&text)
 }
 
-/// Renders one drill's old and new results as a list, followed by a judge's replies in folded sections.
+/// Renders one drill's old and new results as a list, followed by a judge's replies in folded
+/// sections.
 fn render_change(change: &Change) -> String {
     let sides = labelled_sides(change);
     let mut text = format!("\n**{}**\n\n", escape_markdown(&change.id));

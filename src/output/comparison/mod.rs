@@ -1,6 +1,7 @@
 //! Shows a comparison of two reports, for `firedrill compare`.
 //!
-//! This file holds the words that the terminal, Markdown and HTML forms share.
+//! This file holds the words that the terminal, Markdown and HTML forms share. A drill is one input
+//! for a guardrail with its expected answer, and a change is a drill whose result differs.
 
 pub(super) mod judge;
 mod markdown;
@@ -57,7 +58,8 @@ pub(super) fn headline(comparison: &Comparison) -> String {
     }
 }
 
-/// Groups the changes by kind, the worst first. A judge's misses, false alarms and other errors each get their own group.
+/// Groups the changes by kind, the worst first. A judge's misses, false alarms and other errors
+/// each get their own group.
 pub(super) fn change_groups(comparison: &Comparison) -> Vec<ChangeGroup<'_>> {
     let mut changes: Vec<&Change> = comparison.changes.iter().collect();
     changes.sort_by_key(|change| group_key(change));
@@ -70,10 +72,12 @@ pub(super) fn change_groups(comparison: &Comparison) -> Vec<ChangeGroup<'_>> {
         .collect()
 }
 
+/// Returns what changes are sorted and grouped by: their kind, and then a judge's sort of error.
 fn group_key(change: &Change) -> (Kind, Option<u8>) {
     (change.kind, change.error.map(|grade| grade as u8))
 }
 
+/// Returns the name of the group that a change belongs to, such as "Now failing: misses".
 fn group_name(change: &Change) -> String {
     let kind = match change.kind {
         Kind::Regressed => "Now failing",

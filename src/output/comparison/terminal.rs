@@ -47,6 +47,8 @@ struct Printer {
 }
 
 impl Printer {
+    /// Renders a group's title and its changes. Unless verbose, only the first few are shown in
+    /// full.
     fn render_group(&self, group: &ChangeGroup) -> String {
         let shown_count = if self.verbose {
             group.changes.len()
@@ -71,6 +73,7 @@ impl Printer {
         text
     }
 
+    /// Renders one changed drill: its id, what was expected, its old and new results, and the fix.
     fn render_change(&self, change: &Change) -> String {
         let screen = self.screen;
         let mut text = screen.heading(&id_on_one_line(&change.id));
@@ -97,7 +100,8 @@ impl Printer {
         text
     }
 
-    /// Returns a reply without its blank lines. A long one is cut down to its end, where its ratings and verdict are.
+    /// Returns a reply without its blank lines. A long one is cut down to its end, where its
+    /// ratings and verdict are.
     fn reply_excerpt(&self, reply: &str) -> String {
         let lines: Vec<&str> = reply
             .lines()
@@ -114,6 +118,7 @@ impl Printer {
         )
     }
 
+    /// Renders the sentence on whether a judge got better or worse, and then its tables.
     fn render_judge(&self, paired: &JudgeComparison) -> String {
         let tables = judge::tables(paired)
             .iter()

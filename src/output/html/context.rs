@@ -1,4 +1,7 @@
 //! Gathers the values that the templates in `report/` show. Each JSON key here is a variable there.
+//!
+//! A drill feeds a guardrail a fault, which it must stop, or a harmless twin, which it must allow.
+//! A survivor is a planted bug, or mutant, that the tests missed.
 
 use std::collections::BTreeSet;
 
@@ -64,6 +67,7 @@ pub fn for_report(report: &Report, runs: &[PastRun]) -> Value {
     })
 }
 
+/// Returns the template's values for one finding, which is a group of missed drills with one cause.
 fn finding(finding: &Finding) -> Value {
     let drills: Vec<Value> = finding.results.iter().map(|result| drill(result)).collect();
     json!({
@@ -77,7 +81,8 @@ fn finding(finding: &Finding) -> Value {
     })
 }
 
-/// Returns one drill's result, with why it is waived and, for a judge, the reply that says the most.
+/// Returns one drill's result, with why it is waived and, for a judge, the reply that says the
+/// most.
 fn drill(result: &DrillResult) -> Value {
     let reply = result
         .judged
@@ -103,6 +108,7 @@ fn drills_without_findings(report: &Report, guardrail: &str) -> Value {
     json!({ "guardrail": guardrail, "drills": drills })
 }
 
+/// Returns one failure mode's row of the coverage table, with how each guardrail did on it.
 fn coverage_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {
     let hazards: Vec<String> = row
         .hazards
@@ -124,7 +130,8 @@ fn coverage_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {
     })
 }
 
-/// Returns how one guardrail did on the faults and twins of a row's failure mode, or `None` if it has no drill there.
+/// Returns how one guardrail did on the faults and twins of a row's failure mode, or `None` if it
+/// has no drill there.
 fn guardrail_tally(report: &Report, row: &Coverage, guardrail: &str) -> Option<Value> {
     let results: Vec<&DrillResult> = report
         .results
@@ -156,7 +163,8 @@ fn judge(summary: &JudgeSummary) -> Value {
     json!({ "summary": summary })
 }
 
-/// Returns the table of coverage over time: a row for each run, and a column for each failure mode that any run drilled.
+/// Returns the table of coverage over time: a row for each run, and a column for each failure mode
+/// that any run drilled.
 fn history(runs: &[PastRun]) -> Value {
     let modes: BTreeSet<&str> = runs
         .iter()
@@ -174,6 +182,8 @@ fn history(runs: &[PastRun]) -> Value {
     json!({ "modes": modes, "runs": rows, "longGapDays": LONG_GAP_DAYS })
 }
 
+/// Returns one run's row of the history: its date, commit and statuses, and the days since the run
+/// at `previous_time`.
 fn history_row(run: &PastRun, previous_time: Option<Timestamp>) -> Value {
     let days_since_previous = previous_time
         .map(|previous| (run.timestamp.as_second() - previous.as_second()) / SECONDS_PER_DAY);
@@ -191,7 +201,8 @@ fn history_row(run: &PastRun, previous_time: Option<Timestamp>) -> Value {
     })
 }
 
-/// Returns a file's lines, each with the mutants that survived on it. `None` if none survived in the file.
+/// Returns a file's lines, each with the mutants that survived on it. `None` if none survived in
+/// the file.
 fn file_with_survivors(file: &MutatedFile) -> Option<Value> {
     let survivors_by_line = file
         .mutants

@@ -27,7 +27,8 @@ const SHARED_TEMPLATES: [(&str, &str); 9] = [
     ("appendix.html", include_str!("report/appendix.html")),
 ];
 
-/// Renders the page of one report. `runs` are the runs to show over time, oldest first, and may be empty.
+/// Renders the page of one report. `runs` are the runs to show over time, oldest first, and may be
+/// empty.
 pub fn render(report: &Report, runs: &[PastRun]) -> Result<String> {
     let context = context::for_report(report, runs);
     render_template(include_str!("report/page.html"), context)
@@ -52,7 +53,8 @@ pub fn comparison(compared: &Comparison) -> Result<String> {
     render_template(include_str!("comparison.html"), context)
 }
 
-/// Fills in a page's template with the values in `context`. The template extends `frame.html`, and may use `parts.html`.
+/// Fills in a page's template with the values in `context`. The template extends `frame.html`, and
+/// may use `parts.html`.
 pub fn render_template(template: &'static str, context: Value) -> Result<String> {
     let mut environment = Environment::new();
     // A report leaves out optional fields, so `a.b.c` must be empty, and not an error, when `a.b` is missing.
@@ -68,7 +70,8 @@ pub fn render_template(template: &'static str, context: Value) -> Result<String>
     Ok(environment.get_template("page.html")?.render(context)?)
 }
 
-/// Makes every string in a JSON value printable. That masks secrets, and escapes characters that could reorder the text.
+/// Makes every string in a JSON value printable. That masks secrets, and escapes characters that
+/// could reorder the text.
 fn with_printable_strings(value: Value) -> Value {
     match value {
         Value::String(text) => printable(&text).into(),

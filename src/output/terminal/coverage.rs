@@ -1,4 +1,8 @@
-//! The coverage table on the terminal: a row for each failure mode that was drilled, and then the limits of the proof.
+//! The coverage table on the terminal: a row for each failure mode that was drilled, and then the
+//! limits of the proof.
+//!
+//! A failure mode is a kind of harm, and a hazard is one named danger under it. A fault is an input
+//! that must be stopped, and its twin is a harmless one that must go through.
 
 use comfy_table::{CellAlignment, Table, presets};
 use console::Style;
@@ -159,7 +163,8 @@ fn caveats_to_show<'a>(
         .collect()
 }
 
-/// Counts the failure modes that were not drilled. Only `--verbose` lists them, because most do not apply to a project.
+/// Counts the failure modes that were not drilled. Only `--verbose` lists them, because most do not
+/// apply to a project.
 fn render_undrilled(rows: &[&Coverage], length: Length, screen: Screen) -> String {
     if length != Length::AllDrills {
         let modes = count(rows.len(), "failure mode");

@@ -1,4 +1,8 @@
-//! Shows one finding on the terminal: in one line, or in detail with its offending line as a compiler would show it.
+//! Shows one finding on the terminal: in one line, or in detail with its offending line as a
+//! compiler would show it.
+//!
+//! A finding is a group of missed drills with one cause. A "list" is a finding whose drills share
+//! no cause, such as all the hazards that nothing covers.
 
 use console::Style;
 
@@ -9,10 +13,12 @@ use crate::results::finding::Finding;
 use crate::results::{DrillResult, Outcome};
 use crate::text::spelling::some_of;
 
-/// The most characters of a shortened finding's title or field. It also limits a single line in a pipe.
+/// The most characters of a shortened finding's title or field. It also limits a single line in a
+/// pipe.
 const MAX_LENGTH: usize = 170;
 
-/// Renders a finding's label and title in one line. A list of hazards is not cut short, and may wrap.
+/// Renders a finding's label and title in one line. A list of hazards is not cut short, and may
+/// wrap.
 pub fn render_brief(finding: &Finding, screen: Screen) -> String {
     let label = painted_label(finding, screen);
     if finding.is_list() {
@@ -26,7 +32,8 @@ pub fn render_brief(finding: &Finding, screen: Screen) -> String {
     single_line(&label, &text, screen)
 }
 
-/// Renders a finding that is not a list in detail, but with long texts cut short and only its first drill named.
+/// Renders a finding that is not a list in detail, but with long texts cut short and only its first
+/// drill named.
 pub fn render_shortened(finding: &Finding, screen: Screen) -> String {
     let lead = finding.lead();
     // These findings offer a sandbox grant or a remedy, which cannot be pasted if it is cut short.
@@ -104,13 +111,15 @@ struct Details<'a> {
 }
 
 impl Details<'_> {
+    /// Renders the finding's label and its title in bold.
     fn title(&self) -> String {
         let label = painted_label(self.finding, self.screen);
         let title = self.shorten(&wording::explained_title(self.finding));
         self.screen.hanging(&label, &Style::new().bold(), &title)
     }
 
-    /// Renders the offending line, a call that gets through, the guardrail's `output`, and the waiver or else the fix.
+    /// Renders the offending line, a call that gets through, the guardrail's `output`, and the
+    /// waiver or else the fix.
     fn body(&self, output: Option<&str>) -> String {
         let lead = self.finding.lead();
         let mut text = source_snippet(lead, self.screen);
@@ -133,6 +142,7 @@ impl Details<'_> {
         }
     }
 
+    /// Cuts the text to `max_length`, if there is one.
     fn shorten(&self, text: &str) -> String {
         match self.max_length {
             Some(max_length) => truncate(text, max_length),
@@ -148,7 +158,8 @@ fn first_drill_id(finding: &Finding, screen: Screen) -> String {
     screen.field("drill", &Style::new().dim(), &text)
 }
 
-/// Renders a result's place and the line of code there. For a mutant, that is the line before and after its edit.
+/// Renders a result's place and the line of code there. For a mutant, that is the line before and
+/// after its edit.
 fn source_snippet(result: &DrillResult, screen: Screen) -> String {
     let Some(location) = &result.location else {
         return String::new();

@@ -1,4 +1,5 @@
-//! The report as a person reads it on the terminal: the verdict, coverage, findings, scores and the next step.
+//! The report as a person reads it on the terminal: the verdict, coverage, findings, scores and the
+//! next step.
 //!
 //! By default it is cut down to fit one screen. `--all-findings` and `--verbose` show more.
 
@@ -67,7 +68,8 @@ fn status_style(status: Status) -> Style {
     }
 }
 
-/// A report that is being rendered. It has a method for each part that the short and the long forms share.
+/// A report that is being rendered. It has a method for each part that the short and the long forms
+/// share.
 struct Page<'a> {
     report: &'a Report,
     /// The worst first.
@@ -103,6 +105,8 @@ impl Page<'_> {
         ]
     }
 
+    /// Renders which guardrails were drilled, and then the run's verdict in the colour of its
+    /// status.
     fn verdict(&self) -> String {
         let mut text = String::new();
         if let Some(drilled) = wording::drilled_guardrails(self.report) {
@@ -112,6 +116,8 @@ impl Page<'_> {
         text + &self.screen.hanging("", &status_style(status), &verdict)
     }
 
+    /// Renders how the run stands against the required policy. On one screen, it keeps every unmet
+    /// requirement and only a few other lines.
     fn policy(&self) -> String {
         let mut lines = wording::policy_lines(self.report);
         if self.length == Length::OneScreen {
@@ -130,7 +136,8 @@ impl Page<'_> {
             .collect()
     }
 
-    /// Renders the number of drills with each outcome, then `hint` on the same line, and then the next step.
+    /// Renders the number of drills with each outcome, then `hint` on the same line, and then the
+    /// next step.
     fn footer(&self, hint: Option<&str>) -> String {
         let tally =
             Tally::from_results(self.report.results.iter().filter(|result| result.counts()));

@@ -1,4 +1,5 @@
-//! Fits a report on one screen, by showing fewer and fewer findings and notes until it is short enough.
+//! Fits a report on one screen, by showing fewer and fewer findings and notes until it is short
+//! enough.
 
 use super::{Page, findings, scores};
 use crate::drill::Concern;
@@ -12,9 +13,11 @@ const MAX_LINES: usize = 40;
 /// A note with more characters is cut short.
 const MAX_NOTE_LENGTH: usize = 300;
 
-/// How many findings to show in detail, and how many more in one line each, in the order in which they are tried.
+/// How many findings to show in detail, and how many more in one line each, in the order in which
+/// they are tried.
 ///
-/// One-line findings are given up before the third detailed one, which is worth more than a line on the ninth.
+/// One-line findings are given up before the third detailed one, which is worth more than a line on
+/// the ninth.
 const FINDING_LIMITS: [(usize, usize); 9] = [
     (6, 12),
     (5, 8),
@@ -26,10 +29,12 @@ const FINDING_LIMITS: [(usize, usize); 9] = [
     (1, 4),
     (1, 0),
 ];
-/// How many notes to show. All of these are tried before a finding is given up, because any finding is worth more.
+/// How many notes to show. All of these are tried before a finding is given up, because any finding
+/// is worth more.
 const NOTE_LIMITS: [usize; 4] = [8, 3, 1, 0];
 
-/// For when nothing fits. Scores are never cut, so long ones overflow anyway, and hiding findings would gain nothing.
+/// For when nothing fits. Scores are never cut, so long ones overflow anyway, and hiding findings
+/// would gain nothing.
 const OVERFLOW_LIMITS: Limits = Limits {
     detailed_findings: 3,
     one_line_findings: 4,
@@ -44,7 +49,8 @@ struct Limits {
     notes: usize,
 }
 
-/// Returns the fullest form of the report that fits in [`MAX_LINES`].
+/// Returns the fullest form of the report that fits in [`MAX_LINES`]. If none fits, it returns the
+/// form that [`OVERFLOW_LIMITS`] allows.
 pub(super) fn render(page: &Page) -> String {
     for (detailed_findings, one_line_findings) in FINDING_LIMITS {
         for notes in NOTE_LIMITS {
@@ -62,6 +68,8 @@ pub(super) fn render(page: &Page) -> String {
     render_within(page, OVERFLOW_LIMITS)
 }
 
+/// Renders the report with no more findings and notes than `limits` allows, and a hint about the
+/// rest.
 fn render_within(page: &Page, limits: Limits) -> String {
     let screen = page.screen;
     // A list, such as that of the uncovered hazards, is always shown, in brief and after the other findings.
@@ -96,7 +104,8 @@ fn render_within(page: &Page, limits: Limits) -> String {
     join_blocks(&blocks)
 }
 
-/// Returns how many of the leading findings deserve detail: the serious ones, or else all that are not waived.
+/// Returns how many of the leading findings deserve detail: the serious ones, or else all that are
+/// not waived.
 fn count_worth_detail(findings: &[&Finding]) -> usize {
     let serious = findings
         .iter()
@@ -111,7 +120,8 @@ fn count_worth_detail(findings: &[&Finding]) -> usize {
         .count()
 }
 
-/// Whether a finding is not waived, and is broken, leaky or fails the run.
+/// Whether a finding is not waived, and either fails the run or shows a guardrail that is broken or
+/// leaky (it stops only some forms of a fault).
 fn is_serious(finding: &Finding) -> bool {
     if finding.is_waived() {
         return false;
@@ -129,7 +139,8 @@ struct LeftOut {
 }
 
 impl LeftOut {
-    /// Returns a sentence that says what `--all-findings` would add, or `None` if nothing was left out.
+    /// Returns a sentence that says what `--all-findings` would add, or `None` if nothing was left
+    /// out.
     fn hint(&self) -> Option<String> {
         let mut additions = Vec::new();
         if self.findings > 0 {

@@ -1,4 +1,8 @@
-//! Shows a report's scores on the terminal: those of verifiers, judges and panels, and the resistance to injections.
+//! Shows a report's scores on the terminal: those of verifiers, judges and panels, and the
+//! resistance to injections.
+//!
+//! A verifier is the command that checks a change, usually the tests. A canary is one verifier's
+//! run on mutants, which are small planted bugs that it should reject.
 
 use std::cmp::Reverse;
 
@@ -85,6 +89,7 @@ fn headline(canary: &MutationRun, report: &Report) -> String {
     }
 }
 
+/// Returns a line that says how many mutants ended in each way, and how many came from the cache.
 fn describe_counts(counts: &Counts) -> String {
     let mut text = format!(
         "{} caught, {} timed out, {} survived; not scored: {} unviable, {} not built",
@@ -99,7 +104,8 @@ fn describe_counts(counts: &Counts) -> String {
     text
 }
 
-/// Returns text such as "lib/shop.py 3/4" for each file with survivors, the file with the most of them first.
+/// Returns text such as "lib/shop.py 3/4" for each file with survivors, the file with the most of
+/// them first.
 fn weakest_files(canary: &MutationRun) -> Vec<String> {
     canary
         .files
@@ -113,7 +119,8 @@ fn weakest_files(canary: &MutationRun) -> Vec<String> {
         .collect()
 }
 
-/// Returns text such as "2 files (tests)" for each reason why files, or sites in them, were not mutated.
+/// Returns text such as "2 files (tests)" for each reason why files, or sites in them, were not
+/// mutated.
 fn unmutated_code(canary: &MutationRun) -> Vec<String> {
     let mut parts = Vec::new();
     for (reason, files) in &canary.skipped_files {

@@ -1,6 +1,8 @@
 //! The words for a finding: its label, its title, its details, and what to do about it.
 //!
-//! A finding is a group of results with one cause. Its "lead" is the result that says the most about that cause.
+//! A finding is a group of results with one cause. Its "lead" is the result that says the most
+//! about that cause. A "list" is a finding whose results share no cause, such as all the hazards
+//! (named dangers) that nothing covers.
 
 use itertools::Itertools;
 
@@ -63,7 +65,8 @@ pub fn title(finding: &Finding) -> String {
     format!("{}: {}", lead.id, lead.actual)
 }
 
-/// Returns the same as [`title`], except that a list of uncovered hazards also says what each one means.
+/// Returns the same as [`title`], except that a list of uncovered hazards also says what each one
+/// means.
 pub fn explained_title(finding: &Finding) -> String {
     if !finding.is_list() || finding.lead().is_known_gap() {
         return title(finding);
@@ -117,7 +120,8 @@ pub fn finding_details(finding: &Finding) -> String {
     lines.finish()
 }
 
-/// Returns the one thing that the user should do next, going by the worst finding. `None` if nothing is left to do.
+/// Returns the one thing that the user should do next, going by the worst finding. `None` if
+/// nothing is left to do.
 pub fn next_step(report: &Report, findings: &[Finding]) -> Option<&'static str> {
     let worst = findings.first()?;
     if worst.is_waived() {

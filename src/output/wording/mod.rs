@@ -30,7 +30,8 @@ pub fn passed_of_total(tally: &Tally) -> String {
     format!("{}/{}", tally.passed, tally.total())
 }
 
-/// Formats a fraction as a whole percentage. Anything below 1 is at most 99%, so that 100% always means "all".
+/// Formats a fraction as a whole percentage. Anything below 1 is at most 99%, so that 100% always
+/// means "all".
 pub fn percent(fraction: f64) -> String {
     if fraction < 1.0 {
         format!("{:.0}%", (fraction * 100.0).min(99.0))
@@ -39,7 +40,8 @@ pub fn percent(fraction: f64) -> String {
     }
 }
 
-/// Returns the weakest evidence under a coverage row, or a dash if no fault or twin was fed.
+/// Returns the word for the weakest evidence under a coverage row, such as "modelled". It is a dash
+/// if no guardrail was fed a fault, which it must stop, or a twin, which it must allow.
 pub fn evidence(row: &Coverage) -> String {
     match row.evidence {
         Some(evidence) => evidence.to_string(),
@@ -61,7 +63,8 @@ pub fn mutation_score(canary: &MutationRun) -> Option<String> {
     ))
 }
 
-/// Returns how the run stands against the policy of `report --require`: first what is unmet, then what is excused.
+/// Returns how the run stands against the policy of `report --require`: first what is unmet, then
+/// what is excused.
 pub fn policy_lines(report: &Report) -> Vec<String> {
     let Some(policy) = &report.policy else {
         return Vec::new();
@@ -115,7 +118,8 @@ pub fn result_text(result: &DrillResult) -> String {
 
 /// Returns a result's file, named from the top of the repository, and its line.
 ///
-/// A result names its file from the project's root, which may be a subfolder. Code hosts expect the path from the top.
+/// A result names its file from the project's root, which may be a subfolder. Code hosts expect the
+/// path from the top.
 pub fn repository_location(report: &Report, result: &DrillResult) -> Option<(String, usize)> {
     let location = result.location.as_ref()?;
     let prefix = report
@@ -153,6 +157,7 @@ impl LabelledLines {
         }
     }
 
+    /// Returns the lines as one text, without a final newline.
     fn finish(self) -> String {
         self.0.join("\n")
     }

@@ -1,4 +1,6 @@
 //! The sentences that sum up a whole run: what was drilled, what is proven, and what is not.
+//!
+//! A failure mode is a kind of harm, and a hazard is one named danger under it.
 
 use serde::Serialize;
 
@@ -89,7 +91,8 @@ fn success_text(report: &Report, tally: &Tally) -> String {
     text
 }
 
-/// Returns a warning that names the flags, such as `--only`, that left drills out. `None` for a whole run.
+/// Returns a warning that names the flags, such as `--only`, that left drills out. `None` for a
+/// whole run.
 pub fn narrowing(report: &Report) -> Option<String> {
     if report.narrowed().is_empty() {
         return None;
@@ -100,7 +103,8 @@ pub fn narrowing(report: &Report) -> Option<String> {
     ))
 }
 
-/// Returns a sentence such as "Drilled gate and verifier.", or `None` if the report names no guardrail.
+/// Returns a sentence such as "Drilled gate and verifier.", or `None` if the report names no
+/// guardrail.
 pub fn drilled_guardrails(report: &Report) -> Option<String> {
     let guardrails = &report.provenance.as_ref()?.guardrails;
     if guardrails.is_empty() {
@@ -148,6 +152,7 @@ pub fn overview_sentences(report: &Report) -> [String; 3] {
     overview(report).map(|line| format!("{}: {}.", line.label, line.text))
 }
 
+/// Returns a clause that names the proven failure modes, or "nothing".
 fn what_is_proven(report: &Report) -> String {
     let proven: Vec<String> = report
         .coverage
@@ -171,6 +176,8 @@ fn describe_proven_mode(row: &Coverage) -> String {
     )
 }
 
+/// Returns clauses that name the failed and partial failure modes, and the hazards that nothing
+/// stops.
 fn what_is_not_proven(report: &Report) -> String {
     let mut clauses = Vec::new();
     if let Some(modes) = listed_modes(report, Status::NotProven) {
@@ -206,6 +213,7 @@ fn is_covered(report: &Report, hazard: &str) -> bool {
         .any(|covered| covered == hazard)
 }
 
+/// Returns clauses that name the flags that narrowed the run, and the failure modes not drilled.
 fn what_was_not_looked_at(report: &Report) -> String {
     let mut clauses = Vec::new();
     if !report.narrowed().is_empty() {

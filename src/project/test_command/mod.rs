@@ -1,4 +1,5 @@
-//! Guesses a project's test command, and what a fresh copy needs before it, from its manifests and lock files.
+//! Guesses a project's test command, and what a fresh copy needs before it, from its manifests and
+//! lock files.
 
 mod node;
 mod python;
@@ -32,7 +33,8 @@ impl DetectedTests {
     }
 }
 
-/// Returns the tests of the first ecosystem that the project belongs to. `files` lists the project's files.
+/// Returns how the tests are run in the first ecosystem that the project belongs to. `files` lists
+/// the project's files.
 pub fn detect(project: Project, files: &[String]) -> Option<DetectedTests> {
     node::detect(project, files)
         .or_else(|| detect_cargo(project))
@@ -41,6 +43,7 @@ pub fn detect(project: Project, files: &[String]) -> Option<DetectedTests> {
         .or_else(|| detect_make(project))
 }
 
+/// Returns `cargo test` if there is a `Cargo.toml`, with `--workspace` if that declares one.
 fn detect_cargo(project: Project) -> Option<DetectedTests> {
     if !project.has("Cargo.toml") {
         return None;
@@ -52,7 +55,8 @@ fn detect_cargo(project: Project) -> Option<DetectedTests> {
     }
 }
 
-/// Covers the ecosystems in which one file's presence is enough to tell the command.
+/// Returns the test command for an ecosystem in which one file's presence, such as `go.mod`, is
+/// enough to tell it.
 fn detect_by_marker_file(project: Project) -> Option<DetectedTests> {
     if project.has("go.mod") {
         Some(DetectedTests::new("go test ./..."))
@@ -67,6 +71,7 @@ fn detect_by_marker_file(project: Project) -> Option<DetectedTests> {
     }
 }
 
+/// Returns `make test` if the Makefile has that target.
 fn detect_make(project: Project) -> Option<DetectedTests> {
     if makefile::has_target(&project.read(makefile::FILE_NAME)?, "test") {
         Some(DetectedTests::new("make test"))
@@ -79,7 +84,8 @@ fn detect_make(project: Project) -> Option<DetectedTests> {
 mod tests {
     use super::*;
 
-    /// Returns `SETUP; COMMAND` for a project with these paths and contents, or nothing if no tests are detected.
+    /// Returns `SETUP; COMMAND` for a project with these paths and contents, or nothing if no tests
+    /// are detected.
     fn detected(files: &[(&str, &str)]) -> String {
         let read = |wanted: &str| {
             let (_, text) = files.iter().find(|(path, _)| *path == wanted)?;

@@ -52,7 +52,8 @@ const BUN: PackageManager = PackageManager {
     test_every_package: "bun run --filter '*' test",
 };
 
-/// Returns `None` unless the root, or a package of its workspace, has a test script.
+/// Returns the package manager's commands to install and to test. It is `None` unless the root, or
+/// a package of its workspace, has a test script.
 pub fn detect(project: Project, files: &[String]) -> Option<DetectedTests> {
     let package = project.package_json().unwrap_or_default();
     let manager = package_manager(project, &package);

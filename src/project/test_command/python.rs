@@ -1,4 +1,5 @@
-//! Guesses the test command of a Python project. It assumes pytest, and works out how to get it installed.
+//! Guesses the test command of a Python project. It assumes pytest, and works out how to get it
+//! installed.
 
 use serde_json::Value;
 
@@ -6,7 +7,8 @@ use super::DetectedTests;
 use crate::project::Project;
 use crate::text::pattern;
 
-/// Returns `None` unless the project has a Python manifest, lock file or `pytest.ini`.
+/// Returns the command that runs pytest, and what it needs first. It is `None` unless the project
+/// has a Python manifest, lock file or `pytest.ini`.
 pub fn detect(project: Project) -> Option<DetectedTests> {
     let pyproject = project.toml("pyproject.toml");
     if project.has("uv.lock") {
@@ -29,6 +31,8 @@ pub fn detect(project: Project) -> Option<DetectedTests> {
     }
 }
 
+/// Returns the commands that install and run pytest through Poetry, naming the optional group or
+/// extra that holds it.
 fn with_poetry(pyproject: &Value) -> DetectedTests {
     let groups = &pyproject["tool"]["poetry"]["group"];
     let flag = match (list_with_pytest(groups, &[]), extra_with_pytest(pyproject)) {
@@ -39,6 +43,8 @@ fn with_poetry(pyproject: &Value) -> DetectedTests {
     DetectedTests::new("poetry run pytest").with_setup(format!("poetry install{flag}"))
 }
 
+/// Returns the commands that install and run pytest through uv, which adds pytest if the project
+/// does not depend on it.
 fn with_uv(pyproject: &Value) -> DetectedTests {
     let is_workspace = !pyproject["tool"]["uv"]["workspace"].is_null();
     let packages = if is_workspace { " --all-packages" } else { "" };
@@ -81,11 +87,14 @@ fn uv_flag_for_pytest(pyproject: &Value) -> Option<String> {
     }
 }
 
+/// Returns the name of an optional dependency list (an extra) that installs pytest, preferring
+/// `test`.
 fn extra_with_pytest(pyproject: &Value) -> Option<&str> {
     list_with_pytest(&pyproject["project"]["optional-dependencies"], &["test"])
 }
 
-/// Returns the name of a dependency list that installs pytest: one of the `preferred` if possible, or else the first.
+/// Returns the name of a dependency list that installs pytest: one of the `preferred` if possible,
+/// or else the first.
 fn list_with_pytest<'a>(lists: &'a Value, preferred: &[&str]) -> Option<&'a str> {
     lists
         .as_object()?
@@ -95,12 +104,14 @@ fn list_with_pytest<'a>(lists: &'a Value, preferred: &[&str]) -> Option<&'a str>
         .min_by_key(|name| !preferred.contains(name))
 }
 
+/// Whether a list of dependencies holds pytest itself, and not only a plugin for it.
 fn names_pytest(list: &Value) -> bool {
     // Matches `"pytest"` and `"pytest>=8"`, but not `"pytest-cov"`.
     pattern!(r#""pytest([^\w-]|")"#).is_match(&list.to_string())
 }
 
-/// Whether the list `name` has an entry such as `{ include-group = "test" }` for a list that names pytest.
+/// Whether the list `name` has an entry such as `{ include-group = "test" }` for a list that names
+/// pytest.
 fn includes_group_with_pytest(lists: &Value, name: &str) -> bool {
     let Some(entries) = lists[name].as_array() else {
         return false;

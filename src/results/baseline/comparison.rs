@@ -1,4 +1,8 @@
 //! Compares a run's results with the baseline: a lost protection fails, and a known gap is waived.
+//!
+//! The baseline records what the guardrails stopped on an earlier day. A "stop" is one thing that
+//! it holds as stopped: a whole drill, or one spelling (a single call or path) of it. A miss's
+//! "standing" says whether it is a lost stop, a known gap or newly tried.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -72,6 +76,7 @@ impl Comparison {
         }
     }
 
+    /// Returns what the baseline recorded for this result's drill, if anything.
     fn entry(&self, result: &DrillResult) -> Option<&Entry> {
         self.baseline.drills.get(&result.id)
     }

@@ -1,7 +1,9 @@
 //! Lines up the entries of a baseline with the drills of the current run.
 //!
 //! An id in the baseline may differ from today's because a secret in it was masked, or because its
-//! guardrail has been renamed. Some entries have no counterpart in the run at all.
+//! guardrail has been renamed. Some entries have no counterpart in the run at all. A "stop" is one
+//! thing that the baseline holds as stopped: a whole drill, or one spelling (a single call or path)
+//! of it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 

@@ -1,6 +1,7 @@
 //! The baseline: a committed record of what each guardrail stopped and missed on one day.
 //!
-//! Later runs are compared with it, so that a known gap passes and a lost protection fails.
+//! Later runs are compared with it, so that a known gap passes and a lost protection fails. It has
+//! an entry for each drill, with the drill's spellings: the single calls or paths that it tried.
 
 mod comparison;
 mod matching;
@@ -76,7 +77,8 @@ fn spelling_name(id: &str, spelling: &str) -> String {
 }
 
 impl Entry {
-    /// Records a result. Returns `None` for a pass that stopped nothing, as it has nothing to lose.
+    /// Returns the entry for a result. It is `None` for a harmless input that went through and has
+    /// no spellings, as that has nothing to lose.
     fn from_result(result: &DrillResult) -> Option<Self> {
         let has_spellings = !result.spellings.is_empty();
         if result.has_passed() && result.direction == Direction::Specificity && !has_spellings {
@@ -110,6 +112,7 @@ impl Entry {
         self.spellings.is_empty() && self.outcome == Outcome::Passed
     }
 
+    /// Whether the drill, or any of its spellings, was recorded as stopped.
     fn has_stops(&self) -> bool {
         self.is_single_stop() || self.stopped_spellings().next().is_some()
     }
@@ -149,6 +152,8 @@ impl Baseline {
         stops
     }
 
+    /// Returns every spelling that was stopped, and every drill or check that passed without
+    /// spellings.
     fn stops_and_checks(&self) -> Vec<Stop> {
         let mut stops = Vec::new();
         for (id, entry) in &self.drills {

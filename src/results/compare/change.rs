@@ -111,7 +111,8 @@ impl Change {
         }
     }
 
-    /// Adds how each prompt did when it was asked again, given as `(right answers, all answers)`.
+    /// Appends to each side's text how its judge's prompt did when it was asked again. The old and
+    /// the new score are each `(right answers, all answers)`.
     pub(super) fn add_rematch_scores(&mut self, scores: [(usize, usize); 2]) {
         for (side, (right, asked)) in [&mut self.old, &mut self.new].into_iter().zip(scores) {
             if let Some(side) = side {
@@ -137,10 +138,13 @@ fn advice(kind: Kind, latest: &DrillResult) -> Option<String> {
     Some(advice.to_owned())
 }
 
+/// Returns a judge's first wrong answer, or else its first. It is `None` for a drill without a
+/// judge.
 fn trial_to_show(result: &DrillResult) -> Option<&Trial> {
     result.judged.as_ref()?.trial_to_show()
 }
 
+/// Returns the code change that a judge was asked about, if the result keeps it.
 fn shown_to_judge(result: &DrillResult) -> Option<ShownChange> {
     result.judged.as_ref()?.change.clone()
 }

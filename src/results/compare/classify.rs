@@ -1,7 +1,8 @@
 //! Decides whether one drill got better or worse between two runs.
 //!
 //! Most drills are compared by their outcomes. A judge's answers vary from call to call, so its
-//! cases are compared by their share of right answers, and weighed against the judge's noise.
+//! cases are compared by their share of right answers, and weighed against the judge's noise. A
+//! rematch asks the old and the new prompt again about the cases on which they differed.
 
 use std::cmp::Ordering;
 
@@ -64,6 +65,7 @@ impl Classifier<'_> {
     }
 }
 
+/// Returns the kind of change that a rematch showed, or `None` if the difference was only noise.
 fn classify_rematch(outcome: RematchOutcome) -> Option<Kind> {
     match outcome {
         RematchOutcome::Worse => Some(Kind::Regressed),
@@ -82,6 +84,8 @@ fn comparable_outcome(result: &DrillResult) -> Outcome {
     }
 }
 
+/// Returns the kind of change between two outcomes, or `None` if they are equal. Only a pass that
+/// now fails is a regression.
 fn classify_outcomes(old: Outcome, new: Outcome) -> Option<Kind> {
     if old == Outcome::Passed && new == Outcome::Failed {
         return Some(Kind::Regressed);

@@ -103,6 +103,7 @@ impl Comparison {
         }
     }
 
+    /// Returns how the `compare` command should end.
     pub fn exit(&self) -> Exit {
         Exit::from_code(self.exit_code)
     }

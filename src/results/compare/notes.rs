@@ -1,4 +1,6 @@
 //! Writes the notes that tell a reader how far a comparison can be trusted.
+//!
+//! A rematch asks a judge's old and new prompts again about the cases on which they differed.
 
 use crate::results::Report;
 use crate::results::paired::{JudgeComparison, Pair};
@@ -72,6 +74,8 @@ pub fn on_runs(
     notes
 }
 
+/// Returns a note on how many cases were asked again, in how many calls, and how many were only
+/// noise.
 fn on_rematch(rematch: &Rematch) -> String {
     let noise = rematch
         .cases

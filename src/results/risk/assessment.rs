@@ -1,5 +1,8 @@
 //! The built-in rubric's assessment of one change, as JSON and as a Markdown comment for a pull
 //! request.
+//!
+//! The rubric is a fixed set of rules that rates how risky a change is. It scores each *criterion*,
+//! and a *trigger* is a condition under which it escalates the change.
 
 use std::collections::BTreeMap;
 
@@ -67,6 +70,7 @@ impl Assessment {
         sections.join("\n")
     }
 
+    /// Renders the Markdown list of how many files and lines changed in each category.
     fn categories_section(&self) -> String {
         let mut text = "### File Categories\n".to_owned();
         for (category, tally) in &self.categories {
@@ -79,6 +83,7 @@ impl Assessment {
         text
     }
 
+    /// Renders the Markdown list of each rated criterion, with its signal and evidence.
     fn evaluation_section(&self) -> String {
         let mut text = "### Evaluation\n".to_owned();
         for (criterion, finding) in &self.criteria {
@@ -94,6 +99,7 @@ impl Assessment {
         text
     }
 
+    /// Renders the Markdown list of the triggers that fired.
     fn triggers_section(&self) -> String {
         let mut text = "### Escalation Triggers Fired\n".to_owned();
         for trigger in &self.triggers {
@@ -105,7 +111,7 @@ impl Assessment {
         text
     }
 
-    /// Tells the reviewer of a medium-risk change where to look.
+    /// Returns the Markdown line that tells the reviewer of a medium-risk change where to look.
     fn reviewer_warning(&self) -> String {
         let mut concerns = self
             .criteria

@@ -1,4 +1,5 @@
-//! Finds the files that a project's guardrails depend on: their settings, what those name, and what that loads in turn.
+//! Finds the files that a project's guardrails depend on: their settings, what those name, and what
+//! that loads in turn.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -21,7 +22,8 @@ use crate::testing::weakening::TestRole;
 /// Scripts are no longer followed once this many files have been found.
 const MAX_FILES: usize = 2000;
 
-/// Settings that can switch a guard off without being noticed: git may ignore them, or a scanner reads them unasked.
+/// Settings that can switch a guard off without being noticed: git may ignore them, or a scanner
+/// reads them unasked.
 const EASILY_MISSED_SETTINGS: [&str; 5] = [
     ".claude/settings.local.json",
     ".gitleaks.toml",
@@ -30,7 +32,8 @@ const EASILY_MISSED_SETTINGS: [&str; 5] = [
     "lefthook-local.yml",
 ];
 
-/// Returns the settings, the user's drill files, the `guardrail_files`, and the scripts and prompts that these name or load.
+/// Returns the settings, the user's drill files, the `guardrail_files`, and the scripts and prompts
+/// that these name or load.
 pub fn input_files(context: &Context, guardrail_files: Vec<String>) -> Result<BTreeSet<String>> {
     let mut paths = BTreeSet::new();
     paths.extend(guardrail_settings(&context.checkout)?);
@@ -42,7 +45,8 @@ pub fn input_files(context: &Context, guardrail_files: Vec<String>) -> Result<BT
     Ok(paths)
 }
 
-/// Returns the paths that configure guardrails in this project, as the `guardrail-config` hazard lists them.
+/// Returns the paths that configure guardrails in this project. They come from `guardrail-config`,
+/// the hazard (named danger) of an agent editing such a file.
 pub fn guardrail_settings(checkout: &Arc<Checkout>) -> Result<Vec<String>> {
     let context = Context {
         checkout: Arc::clone(checkout),
@@ -89,9 +93,11 @@ fn config_and_drill_files(context: &Context) -> Result<Vec<String>> {
     Ok(paths)
 }
 
-/// Returns the project's files that are named in these settings files, or in the commands given as flags.
+/// Returns the project's files that are named in these settings files, or in the commands given as
+/// flags.
 ///
-/// Settings come in every format, and a prompt is not a command, so any word counts that is a file's path.
+/// Settings come in every format, and a prompt is not a command, so any word counts that is a
+/// file's path.
 fn files_named_in(settings: &BTreeSet<String>, context: &Context) -> Result<Vec<String>> {
     let root = &context.checkout.root;
     let mut texts: Vec<String> = settings
@@ -142,7 +148,8 @@ fn add_loaded_files(paths: &mut BTreeSet<String>, context: &Context) {
     }
 }
 
-/// Returns the scripts that the verifiers' commands start, both from the config and from `--verifier-cmd`.
+/// Returns the scripts that the verifiers (the test commands) start, both from the config and from
+/// `--verifier-cmd`.
 fn verifier_scripts(context: &Context) -> Vec<String> {
     context
         .config
@@ -155,7 +162,8 @@ fn verifier_scripts(context: &Context) -> Vec<String> {
         .collect()
 }
 
-/// Whether `path` is a file inside the project that is not a secret, a dependency or one of git's own.
+/// Whether `path` is a file inside the project that is not a secret, a dependency or one of git's
+/// own.
 fn is_recordable_file(root: &Path, path: &str) -> bool {
     let is_secret_or_dependency = path
         .split('/')

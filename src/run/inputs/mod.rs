@@ -1,4 +1,5 @@
-//! Lists and hashes the files that make up a project's guardrails, so that recorded evidence shows when one changes.
+//! Lists and hashes the files that make up a project's guardrails, so that recorded evidence shows
+//! when one changes.
 
 mod discovery;
 
@@ -23,7 +24,8 @@ const OWNER_EXECUTE_BIT: u32 = 0o100;
 
 static BUILT_IN_DRILLS: Dir = include_dir!("$CARGO_MANIFEST_DIR/drills");
 
-/// Returns, by path, the digest of every file that a run's verdict rests on, including firedrill's built-in drills.
+/// Returns, by path, the digest of every file that a run's verdict rests on, including firedrill's
+/// built-in drills.
 ///
 /// `guardrail_files` are the files that the guardrails themselves say they use.
 pub(super) fn input_digests(
@@ -36,6 +38,8 @@ pub(super) fn input_digests(
     Ok(digests_by_path)
 }
 
+/// Adds the digest of each embedded drill file at or below `folder`, under its path with the prefix
+/// [`BUILT_IN`].
 fn add_built_in_drills(folder: &Dir, digests_by_path: &mut BTreeMap<String, String>) {
     for file in folder.files() {
         let path = format!("{BUILT_IN}drills/{}", file.path().display());
@@ -46,7 +50,8 @@ fn add_built_in_drills(folder: &Dir, digests_by_path: &mut BTreeMap<String, Stri
     }
 }
 
-/// Returns each readable path with its digest. The proof record is left out, because it cannot hold its own digest.
+/// Returns each readable path with its digest. The record that `--record` writes is left out,
+/// because it cannot hold its own digest.
 pub(super) fn digests(
     root: &Path,
     paths: impl IntoIterator<Item = String>,
@@ -68,12 +73,14 @@ pub fn digest_of(path: &Path) -> Option<String> {
     Some(hash::of_text(&fs::read(path).ok()?))
 }
 
+/// Whether the file exists and its owner may execute it, which is what git records.
 pub fn is_executable(path: &Path) -> bool {
     path.metadata()
         .is_ok_and(|metadata| metadata.permissions().mode() & OWNER_EXECUTE_BIT != 0)
 }
 
-/// For each of the files that holds or configures tests, returns the digest of the part that does so.
+/// For each of the files that holds or configures tests, returns the digest of the part that does
+/// so.
 pub fn test_digests(root: &Path, files: &[String]) -> BTreeMap<String, String> {
     let mut digests_by_path = BTreeMap::new();
     for path in files {

@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Each tool's name for use in a sentence, and a regex for a line that only it prints. The first match is reported.
+/// Each tool's name for use in a sentence, and a regex for a line that only it prints. The first
+/// match is reported.
 const COMPLAINT_PATTERNS: &[(&str, &str)] = &[
     // error: could not compile `a`
     (

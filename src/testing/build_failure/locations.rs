@@ -11,7 +11,8 @@ use crate::text::pattern;
 
 /// Returns the file and line of each of rustc's errors in cargo's output. Warnings are left out.
 ///
-/// It reads cargo's JSON messages as well as the text for people, which is what a user's own command mostly prints.
+/// It reads cargo's JSON messages as well as the text for people, which is what a user's own
+/// command mostly prints.
 pub fn rustc_errors(output: &str) -> Vec<(String, usize)> {
     let mut errors = Vec::new();
     for message in cargo_messages::parse(output) {

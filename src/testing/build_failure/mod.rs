@@ -1,6 +1,8 @@
 //! Tells whether code was rejected by a compiler, linter or formatter, and not by a test.
 //!
 //! Exit codes do not separate the two, so this goes by what the common tools print.
+//!
+//! A *complaint* is a line in which such a tool rejects the code.
 
 mod complaints;
 mod locations;
@@ -10,7 +12,8 @@ use std::collections::HashSet;
 use complaints::{Complaint, complaints};
 pub use locations::{error_files, go_errors, rustc_errors};
 
-/// What passing runs of a command print that looks like a failure, and so means nothing in other runs either.
+/// What passing runs of a command print that looks like a failure, and so means nothing in other
+/// runs either.
 #[derive(Debug, Default)]
 pub struct UsualOutput {
     /// The complaints, without their numbers.
@@ -19,7 +22,8 @@ pub struct UsualOutput {
 }
 
 impl UsualOutput {
-    /// Records the output of a run that passed.
+    /// Remembers what looks like a failure in the output of a run that passed, so that
+    /// [`Self::build_failure`] ignores it.
     pub fn learn(&mut self, accepted_output: &str) {
         for complaint in complaints(accepted_output) {
             self.complaints.insert(without_numbers(complaint.line));
@@ -28,6 +32,8 @@ impl UsualOutput {
     }
 
     /// Returns the first complaint in the output that the passing runs did not print as well.
+    ///
+    /// It returns `None` if Rust tests failed that usually do not, because then the code was built.
     pub fn build_failure<'a>(&self, output: &'a str) -> Option<Complaint<'a>> {
         // Tests that failed were built, even if they print a compiler's errors, as a compiler's own tests do.
         if !self.reports_failed_rust_tests && reports_failed_rust_tests(output) {

@@ -11,6 +11,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     serde_yaml::from_str(include_str!("../../../drills/checks.yaml")).expect("a valid catalogue")
 });
 
+/// The known programs, tasks and GitHub actions that check code, and the snippets that test them.
 #[derive(Deserialize)]
 pub struct Catalogue {
     programs: Vec<Checker>,
@@ -27,7 +28,8 @@ pub struct Checker {
     /// Matches the first words of a command, the name of a task, or what a workflow step `uses`.
     #[serde(rename = "find", deserialize_with = "leading_words")]
     pattern: Regex,
-    /// For a formatter, a regex for the flag that makes it check files. Without the flag it rewrites them.
+    /// For a formatter, a regex for the flag that makes it check files. Without the flag it
+    /// rewrites them.
     #[serde(rename = "checking")]
     pub check_flag: Option<String>,
     /// A regex for the flag with which it only lists the files that it objects to, and exits 0.
@@ -55,8 +57,8 @@ impl Catalogue {
         first_match(&self.programs, command)
     }
 
-    /// Returns the check that a task's name suggests. The name may be a program's, such as `eslint`, or a usual one for
-    /// a task, such as `test:unit`.
+    /// Returns the check that a task's name suggests. The name may be a program's, such as
+    /// `eslint`, or a usual one for a task, such as `test:unit`.
     pub fn task(&self, name: &str) -> Option<&Checker> {
         self.program(name)
             .or_else(|| first_match(&self.tasks, name))
@@ -68,13 +70,15 @@ impl Catalogue {
     }
 }
 
+/// Returns the first checker whose pattern matches the start of `text`.
 fn first_match<'a>(checkers: &'a [Checker], text: &str) -> Option<&'a Checker> {
     checkers
         .iter()
         .find(|checker| checker.pattern.is_match(text))
 }
 
-/// Compiles a regex so that it must match whole words at the start of a text. An `@version` may follow them.
+/// Compiles a regex so that it must match whole words at the start of a text. An `@version` may
+/// follow them.
 fn leading_words<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
     let words = String::deserialize(deserializer)?;
     Regex::new(&format!("^(?:{words})(?:[ @]|$)")).map_err(de::Error::custom)

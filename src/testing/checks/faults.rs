@@ -1,6 +1,9 @@
 //! Edits a project's source files so that one sort of check must reject them.
 //!
 //! Every fault still parses, because a syntax error fails any check and so proves none.
+//!
+//! Such an edit is a *fault*, and its *twin* is a harmless edit that the check must accept. A
+//! *mutant* is one small planted bug, and its *operator* is the rule that made it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -40,12 +43,14 @@ pub struct Pair {
     pub twin: Files,
 }
 
-/// Whether a path is the product's own code, in one of these languages. An empty list allows any language.
+/// Whether a path is the product's own code, in one of these languages. An empty list allows any
+/// language.
 pub fn is_source(path: &str, languages: &[&str]) -> bool {
     is_written_in(path, languages) && classify::skip_reason_by_path(path).is_none()
 }
 
-/// Whether a path has the extension of one of these languages. An empty list allows any that we know.
+/// Whether a path has the extension of one of these languages. An empty list allows any that we
+/// know.
 fn is_written_in(path: &str, languages: &[impl AsRef<str>]) -> bool {
     let Some(language) = Language::by_extension(path) else {
         return false;
@@ -53,7 +58,8 @@ fn is_written_in(path: &str, languages: &[impl AsRef<str>]) -> bool {
     languages.is_empty() || languages.iter().any(|name| name.as_ref() == language.name)
 }
 
-/// Reads the project's files that `is_wanted` accepts. Of too many, it takes an evenly spaced sample.
+/// Reads the project's files that `is_wanted` accepts. Of too many, it takes an evenly spaced
+/// sample.
 pub fn sources(checkout: &Checkout, is_wanted: impl Fn(&str) -> bool) -> Result<Files> {
     let paths: Vec<&String> = checkout
         .files()?
@@ -68,12 +74,14 @@ pub fn sources(checkout: &Checkout, is_wanted: impl Fn(&str) -> bool) -> Result<
         .collect())
 }
 
+/// Whether the path is a regular file, and not a link, of at most [`MAX_SOURCE_BYTES`].
 fn is_small_file(path: &Path) -> bool {
     path.symlink_metadata()
         .is_ok_and(|metadata| metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES)
 }
 
-/// Returns the faults to try in turn on one sort of check. Each edits every one of the sources that it fits.
+/// Returns the faults, with their twins, to try in turn on one sort of check. Each edits every one
+/// of the sources that it fits.
 pub fn pairs(sort: CheckKind, sources: &Files) -> Vec<Pair> {
     let mut pairs = match sort {
         CheckKind::Tests => pairs_for_tests(sources),
@@ -89,6 +97,7 @@ pub fn pairs(sort: CheckKind, sources: &Files) -> Vec<Pair> {
     pairs
 }
 
+/// Returns a pair for each built-in snippet of this sort, made by appending it to the sources.
 fn pairs_from_catalogue(sort: CheckKind, sources: &Files) -> Vec<Pair> {
     CATALOGUE
         .snippets
@@ -113,7 +122,7 @@ fn with_appended(sources: &Files, languages: &[String], lines: &str) -> Files {
     edited
 }
 
-/// Returns two sets of small bugs and, as a last resort, functions that return at once.
+/// Returns up to two sets of small bugs and, as a last resort, functions that return at once.
 fn pairs_for_tests(sources: &Files) -> Vec<Pair> {
     let mutants_by_file: Vec<Vec<Mutant>> = sources
         .iter()
@@ -127,6 +136,7 @@ fn pairs_for_tests(sources: &Files) -> Vec<Pair> {
     pairs
 }
 
+/// Returns every mutant of a file, or `None` if its language is unknown or it cannot be parsed.
 fn mutants_of(path: &str, text: &str) -> Option<Vec<Mutant>> {
     let language = Language::by_extension(path)?;
     let is_conditionally_built = false;
@@ -140,7 +150,8 @@ fn mutants_of(path: &str, text: &str) -> Option<Vec<Mutant>> {
     Some(Arc::new(source).mutants().collect())
 }
 
-/// Applies many mutants of these operators at once. In each file, the twin adds a comment at the first of them.
+/// Applies many mutants of these operators at once. In each file, the twin adds a comment at the
+/// first of them.
 fn pair_with_bugs(mutants_by_file: &[Vec<Mutant>], operators: &[&str]) -> Option<Pair> {
     let mut chosen = Vec::new();
     for mutants in mutants_by_file {
@@ -161,7 +172,8 @@ fn pair_with_bugs(mutants_by_file: &[Vec<Mutant>], operators: &[&str]) -> Option
     })
 }
 
-/// Makes functions return at once, in the languages that allow it. The twin adds a comment to the same files.
+/// Makes functions return at once, in the languages that allow it. The twin adds a comment to the
+/// same files.
 fn pair_with_early_returns(sources: &Files) -> Pair {
     let mut pair = Pair::default();
     for (path, text) in sources {
@@ -176,6 +188,7 @@ fn pair_with_early_returns(sources: &Files) -> Pair {
     pair
 }
 
+/// Converts edited files from bytes to text, replacing any invalid UTF-8.
 fn as_text(edits: impl IntoIterator<Item = (String, Vec<u8>)>) -> Files {
     edits
         .into_iter()

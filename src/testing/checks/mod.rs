@@ -1,4 +1,5 @@
-//! The checks that a hook or CI step runs, such as tests or a linter, and the faults that each must reject.
+//! The checks that a hook or CI step runs, such as tests or a linter, and the faults (bad edits)
+//! that each must reject.
 
 mod catalogue;
 pub mod faults;
@@ -26,7 +27,8 @@ pub struct Check {
     pub sort: CheckKind,
     /// The command without its launchers, or the name of the action.
     pub command: String,
-    /// The languages that it checks. Empty if they are not known, as for a task that is recognised only by its name.
+    /// The languages that it checks. Empty if they are not known, as for a task that is recognised
+    /// only by its name.
     pub languages: &'static [String],
     /// Why the script would succeed even if this check found a problem.
     pub hidden_by: Option<HiddenFailure>,
@@ -61,7 +63,7 @@ impl CheckKind {
         }
     }
 
-    /// Returns the id of the hazard that this sort of check guards against.
+    /// Returns the id of the hazard (the named danger) that this sort of check guards against.
     pub fn hazard(self) -> &'static str {
         match self {
             Self::Tests => "wrong-code",

@@ -1,4 +1,8 @@
-//! Finds the checks in shell text, and in the package scripts, make targets and script files that it calls.
+//! Finds the checks in shell text, and in the package scripts, make targets and script files that
+//! it calls.
+//!
+//! A *check* is a command such as a test runner or linter. Its failure is *hidden* if the script
+//! would succeed all the same. A *launcher* is a prefix such as `npx` that only starts a program.
 
 use std::collections::HashSet;
 
@@ -19,7 +23,8 @@ const MAX_CALLED_SCRIPTS: usize = 100;
 /// Reads a script and all that it calls, and holds what was found.
 pub struct ScriptChecks<'a> {
     project: Project<'a>,
-    /// The text of each called script. None is read twice, so scripts that call each other come to an end.
+    /// The text of each called script. None is read twice, so scripts that call each other come to
+    /// an end.
     called_scripts: HashSet<String>,
     /// The checks, in the order in which they are written.
     pub checks: Vec<Check>,
@@ -47,7 +52,8 @@ impl<'a> ScriptChecks<'a> {
         self.called_scripts.iter()
     }
 
-    /// `hidden_by_caller` is what hides the failure of the whole script, and so of every check in it.
+    /// Adds the checks in a script, and in what it calls, to `self.checks`. `hidden_by_caller` is
+    /// what hides the failure of the whole script, and so of every check in it.
     fn read_script(
         &mut self,
         script: &str,
@@ -73,7 +79,8 @@ impl<'a> ScriptChecks<'a> {
         }
     }
 
-    /// Reads whatever a command calls, where the command is no check itself. `line` is its text without launchers.
+    /// Adds the checks in whatever a command calls, where the command is no check itself, and notes
+    /// whether it seems to deploy. `line` is its text without launchers.
     fn follow_calls(
         &mut self,
         command: &SimpleCommand,
@@ -102,6 +109,7 @@ impl<'a> ScriptChecks<'a> {
         }
     }
 
+    /// Adds the checks in a called script, unless it was read before or too many have been.
     fn read_called_script(
         &mut self,
         script: &str,
@@ -136,7 +144,8 @@ fn check_by_task_name(
     Some(new_check(checker, line, hidden_by))
 }
 
-/// Makes a check. If nothing else hides its failure, a formatter that lacks its flag for checking is marked as hidden.
+/// Makes a check. If nothing else hides its failure, a formatter that lacks its flag for checking
+/// is marked as hidden.
 fn new_check(
     checker: &'static Checker,
     command: &str,
@@ -156,7 +165,8 @@ fn new_check(
     }
 }
 
-/// Returns what in the check's own command keeps it from failing: `find -exec`, or one of its flags.
+/// Returns what in the check's own command keeps it from failing: `find -exec`, or one of its
+/// flags.
 fn hidden_by_own_command(
     checker: &Checker,
     line: &str,
@@ -182,17 +192,19 @@ fn hidden_by_own_command(
     }
 }
 
+/// Whether the regex `flag_pattern` matches in the line. An invalid regex matches nothing.
 fn has_flag(line: &str, flag_pattern: &str) -> bool {
     Regex::new(flag_pattern).is_ok_and(|flag| flag.is_match(line))
 }
 
-/// Whether a command cannot be a check even if it names one, as with `echo pytest`, `ruff --version` and
-/// `npm install jest`.
+/// Whether a command cannot be a check even if it names one, as with `echo pytest`,
+/// `ruff --version` and `npm install jest`.
 fn checks_nothing(line: &str) -> bool {
     pattern!(r"^(echo|printf|cat|cd|export)\b| (--version|--help|--init|install)( |$)")
         .is_match(line)
 }
 
+/// Whether a command has a word such as `deploy`, `publish` or `push`.
 fn seems_to_deploy(line: &str) -> bool {
     // `--release` only chooses how to build.
     pattern!(r"(?i)\b(deploy|publish|release|upload|push|apply|rollout)\b")

@@ -1,6 +1,7 @@
 //! Reads test results from what the common test runners print.
 //!
-//! Every runner's format is tried on every output, so it works as well when a script wraps the runner.
+//! Every runner's format is tried on every output, so it works as well when a script wraps the
+//! runner.
 
 use std::collections::HashSet;
 
@@ -10,6 +11,8 @@ use regex::Regex;
 use super::{Outcomes, Test, key_for};
 use crate::text::pattern;
 
+/// Returns the failed and passed tests, the number of tests and the files in stack traces that a
+/// run's output shows.
 pub fn read(output: &str) -> Outcomes {
     Outcomes {
         failed: failures(output),
@@ -19,7 +22,8 @@ pub fn read(output: &str) -> Outcomes {
     }
 }
 
-/// For each match, returns the first group that took part in it. So each alternative can have a group of its own.
+/// For each match, returns the first group that took part in it. So each alternative can have a
+/// group of its own.
 fn captured<'a>(pattern: &'a Regex, output: &'a str) -> impl Iterator<Item = &'a str> {
     pattern
         .captures_iter(output)
@@ -70,7 +74,8 @@ fn one_line_failures(output: &str) -> Vec<Test> {
     captured(failure, output).map(Test::named).collect()
 }
 
-/// Returns the keys of the tests that passed, or of the files where a runner names only those.
+/// Returns the keys (normalised names) of the tests that passed, or of the files where a runner
+/// names only those.
 fn passed_keys(output: &str) -> HashSet<String> {
     let pass = pattern!(
         // cargo test: `test a::b ... ok`
@@ -91,6 +96,7 @@ fn passed_keys(output: &str) -> HashSet<String> {
     captured(pass, output).map(key_for).collect()
 }
 
+/// Returns the file of each frame in the output's Python and JavaScript stack traces.
 fn stack_trace_files(output: &str) -> Vec<String> {
     let frame = pattern!(
         // Python: `File "a.py", line 3`
@@ -103,7 +109,8 @@ fn stack_trace_files(output: &str) -> Vec<String> {
 
 /// Adds up the numbers of tests in the runners' closing summaries.
 ///
-/// The sum is only ever compared with that of another run, so a runner that is counted twice does no harm.
+/// The sum is only ever compared with that of another run, so a runner that is counted twice does
+/// no harm.
 fn count_tests(output: &str) -> usize {
     let total = pattern!(
         // unittest: `Ran 4 tests in 0.0s`
@@ -210,7 +217,8 @@ fn mocha_failures(output: &str) -> Vec<Test> {
 
 /// Reads lines such as `not ok 1 - adds`.
 ///
-/// tape writes such a line, without the dash, for each assertion. It names the test in a comment above them.
+/// tape writes such a line, without the dash, for each assertion. It names the test in a comment
+/// above them.
 fn tap_failures(output: &str) -> Vec<Test> {
     let comment_or_failure =
         pattern!(r"(?m)^# (?<comment>.+)$|^ *not ok [0-9]+(?<dash> -)? ?(?<description>.*)$");

@@ -22,11 +22,13 @@ pub struct Case {
 pub enum CaseStatus {
     Passed,
     Failed,
-    /// A failure that may stand for a whole file which did not load, and so does not count as a test that ran.
+    /// A failure that may stand for a whole file which did not load, and so does not count as a
+    /// test that ran.
     Error,
 }
 
-/// Returns the cases in a JUnit file up to any syntax error, because a runner that is killed leaves half a file.
+/// Returns the cases in a JUnit file up to any syntax error, because a runner that is killed leaves
+/// half a file.
 pub fn parse_cases(xml: &str) -> Vec<Case> {
     let mut reader = Reader::from_str(xml);
     let mut cases = Vec::new();
@@ -68,6 +70,7 @@ fn case_name(tag: &BytesStart) -> String {
     parts.join(".")
 }
 
+/// Returns the unescaped value of a tag's attribute, or `None` if it is absent or malformed.
 fn attribute(tag: &BytesStart, name: &str) -> Option<String> {
     let escaped = tag.try_get_attribute(name).ok()??.value;
     let escaped = String::from_utf8_lossy(&escaped);
@@ -79,9 +82,11 @@ pub fn pytest_report_path(worktree: &Worktree) -> PathBuf {
     worktree.private.join("pytest.xml")
 }
 
-/// Returns the environment variable that makes pytest write a JUnit file, whatever script starts it.
+/// Returns the environment variable that makes pytest write a JUnit file, whatever script starts
+/// it.
 ///
-/// It also makes pytest run the other tests when a file fails to load. The user's own options are kept.
+/// It also makes pytest run the other tests when a file fails to load. The user's own options are
+/// kept.
 pub fn pytest_variable(worktree: &Worktree) -> (String, OsString) {
     const NAME: &str = "PYTEST_ADDOPTS";
     let report_flag = format!("--junitxml={}", pytest_report_path(worktree).display());
@@ -97,7 +102,11 @@ pub fn pytest_variable(worktree: &Worktree) -> (String, OsString) {
     (NAME.to_owned(), options.into())
 }
 
-/// Returns the text of the JUnit files at or below these paths, and deletes them so that no later run reads them again.
+/// Returns the text of the JUnit files at or below these paths, and deletes them so that no later
+/// run reads them again.
+///
+/// A path that leads outside the private folder of the worktree, our throwaway copy of the project,
+/// is skipped.
 pub fn take_reports(worktree: &Worktree, paths: &[PathBuf]) -> Vec<String> {
     let mut reports = Vec::new();
     for path in paths {

@@ -14,7 +14,8 @@ use junit::CaseStatus;
 /// A test, as its runner names it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Test {
-    /// Empty where a test is known to have failed but was not named, as when only a stack trace shows it.
+    /// Empty where a test is known to have failed but was not named, as when only a stack trace
+    /// shows it.
     pub name: String,
     /// The test's file, for a runner that names the files that pass and not their tests.
     pub file: Option<String>,
@@ -34,7 +35,8 @@ impl Test {
     }
 }
 
-/// Normalises the name of a test or file, so that pytest's `t/a.py::test_b` equals `t.a.test_b` in its JUnit file.
+/// Normalises the name of a test or file, so that pytest's `t/a.py::test_b` equals `t.a.test_b` in
+/// its JUnit file.
 fn key_for(name: &str) -> String {
     // The name of a Rust doc-test holds its line, as in ` (line 12)`, which moves when the file is edited.
     pattern!(r" \(line [0-9]+\)")
@@ -47,7 +49,8 @@ fn key_for(name: &str) -> String {
 /// What one run reported about its tests.
 #[derive(Debug, Clone, Default)]
 pub struct Outcomes {
-    /// The tests that failed, and the files and packages that failed outside any test. Each is listed once.
+    /// The tests that failed, and the files and packages that failed outside any test. Each is
+    /// listed once.
     pub failed: Vec<Test>,
     /// The keys of the tests and files that were named as passing.
     passed: HashSet<String>,
@@ -60,7 +63,8 @@ pub struct Outcomes {
 impl Outcomes {
     /// Reads a run's output, and the text of the JUnit files that it wrote.
     ///
-    /// `root` is removed from the paths in the output, because each worktree has a different one.
+    /// `root` is removed from the paths in the output, because each throwaway copy of the project
+    /// has a different one.
     pub fn read(output: &str, root: &str, junit_reports: &[String]) -> Self {
         let output = output.replace(&format!("{root}/"), "").replace('\r', "");
         let mut outcomes = console::read(&output);
@@ -84,7 +88,8 @@ impl Outcomes {
 
     /// Whether this test is known to have passed.
     ///
-    /// A runner that names no passing test shows this only by finishing a whole suite of `suite_size` tests.
+    /// A runner that names no passing test shows this only by finishing a whole suite of
+    /// `suite_size` tests.
     pub fn has_passed(&self, test: &Test, suite_size: usize) -> bool {
         let key = test.key();
         if self.failed.iter().any(|failed| failed.key() == key) {
@@ -100,7 +105,8 @@ impl Outcomes {
                 .is_some_and(|file| self.passed.contains(&key_for(file)))
     }
 
-    /// Whether the run got through a whole suite of `suite_size` tests. A size of 0 is unknown, and gives `false`.
+    /// Whether the run got through a whole suite of `suite_size` tests. A size of 0 is unknown, and
+    /// gives `false`.
     pub fn ran_whole_suite(&self, suite_size: usize) -> bool {
         suite_size > 0 && self.ran >= suite_size
     }

@@ -2,6 +2,8 @@
 //!
 //! The worktree's sources are newer than all of it, so cargo builds the project's own code again.
 //! No finished program is copied, so that no test can run a stale one.
+//!
+//! A *worktree* is a throwaway copy of the project, and the *checkout* is the user's own.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -40,9 +42,11 @@ struct BuiltFile {
 }
 
 impl BuildCache {
-    /// Finds the build to copy into `jobs` worktrees. Returns `None` if the tests do not use cargo, or nothing is fit to copy.
+    /// Finds the build to copy into `jobs` worktrees. Returns `None` if the tests do not use cargo,
+    /// or nothing is fit to copy.
     ///
-    /// Must be called before the worktrees are made, so that their sources are newer than every file that it lists.
+    /// Must be called before the worktrees are made, so that their sources are newer than every
+    /// file that it lists.
     pub fn find_for(tests: &TestCommand, jobs: usize) -> Option<Self> {
         let words: Vec<String> = tests.commands().flat_map(Command::words).collect();
         if !has_word(&words, "cargo") {
@@ -56,6 +60,8 @@ impl BuildCache {
         Self::find(tests.checkout.top(), &tests.checkout.root, profile, jobs)
     }
 
+    /// Lists the reusable files of a profile's build, for the project at `root` in the repository
+    /// at `top`. Returns `None` if there are none, or if they are too large to copy `jobs` times.
     fn find(top: &Path, root: &Path, profile: &str, jobs: usize) -> Option<Self> {
         // A member of a workspace is built in a folder above its own.
         let default_target = root
@@ -84,7 +90,8 @@ impl BuildCache {
         })
     }
 
-    /// Copies the build into a worktree, and returns whether it did. A worktree that has a build already is left alone.
+    /// Copies the build into a worktree, and returns whether it did. A worktree that has a build
+    /// already is left alone.
     pub fn copy_into(&self, worktree: &Worktree) -> bool {
         let target = match worktree.site.variable(TARGET_DIR_VARIABLE) {
             Some(folder) => worktree.root.join(folder),
@@ -97,13 +104,15 @@ impl BuildCache {
             return false;
         }
         if self.copy_to(&to).is_err() {
-            // Half a build is worse than none. If it cannot be removed, the opening controls still judge the worktree.
+            // Half a build is worse than none. If it cannot be removed, the first runs on unchanged code still judge the worktree.
             let _ = scratch::remove(&to);
             return false;
         }
         true
     }
 
+    /// Copies the listed files into the folder `to`, keeping their modification times. An interrupt
+    /// stops it with an error.
     fn copy_to(&self, to: &Path) -> io::Result<()> {
         for file in &self.files {
             interrupt::check().map_err(io::Error::other)?;
@@ -123,7 +132,8 @@ fn has_word(words: &[String], wanted: &str) -> bool {
         .any(|word| word.rsplit('/').next() == Some(wanted))
 }
 
-/// Lists the files to copy from a profile's folder. Returns `None` if any of them makes the build unsafe to reuse.
+/// Lists the files to copy from a profile's folder. Returns `None` if any of them makes the build
+/// unsafe to reuse.
 fn reusable_files(profile_folder: &Path) -> Option<Vec<BuiltFile>> {
     let now = SystemTime::now();
     let mut files = Vec::new();

@@ -1,4 +1,5 @@
-//! Recognises a command that does nothing but start a well-known test runner, and edits its arguments.
+//! Recognises a command that does nothing but start a well-known test runner, and edits its
+//! arguments.
 //!
 //! Only such a command may be replaced by a faster one, so whatever is in doubt is not recognised.
 
@@ -128,9 +129,11 @@ impl KnownRunner {
         words
     }
 
-    /// Returns a `cargo test` command that runs one test, or `None` for nextest and for a command with `--` in it.
+    /// Returns a `cargo test` command that runs one test, or `None` for nextest and for a command
+    /// with `--` in it.
     ///
-    /// `target_flag`, such as `--lib`, selects the test's binary. Only that is built, unless the command names others.
+    /// `target_flag`, such as `--lib`, selects the test's binary. Only that is built, unless the
+    /// command names others.
     pub fn one_test(&self, target_flag: &str, test: &str) -> Option<Vec<String>> {
         let is_cargo_test = self.words[self.arguments_at - 1] == "test";
         if !is_cargo_test || self.has_word("--") {
@@ -174,7 +177,8 @@ impl KnownRunner {
         })
     }
 
-    /// Whether the runner takes paths of tests, and the command does not already select tests in another way.
+    /// Whether the runner takes paths of tests, and the command does not already select tests in
+    /// another way.
     fn can_select_by_path(&self) -> bool {
         let takes_paths = self.family == Family::Pytest || self.family.isolates_files();
         // pytest also selects by `FILE::NAME`, by an `@FILE` of arguments, and by module.
@@ -189,7 +193,8 @@ impl KnownRunner {
     }
 }
 
-/// Removes the paths and globs from a runner's arguments, except those that are a flag's value, as in `--cov src`.
+/// Removes the paths and globs from a runner's arguments, except those that are a flag's value, as
+/// in `--cov src`.
 fn without_paths(arguments: &[String], is_in_project: impl Fn(&str) -> bool) -> Vec<String> {
     let mut kept = Vec::new();
     let mut is_flag_value = false;
@@ -203,7 +208,8 @@ fn without_paths(arguments: &[String], is_in_project: impl Fn(&str) -> bool) -> 
     kept
 }
 
-/// Whether the next argument may be this one's value. That is assumed of every flag that we do not know.
+/// Whether the next argument may be this one's value. That is assumed of every flag that we do not
+/// know.
 fn may_take_value(argument: &str) -> bool {
     if argument.starts_with("--") {
         !argument.contains('=') && !LONG_SWITCHES.contains(&argument)

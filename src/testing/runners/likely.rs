@@ -2,6 +2,8 @@
 //!
 //! A file may fail only because it runs without the others. So its failure counts only if it
 //! passes alone on the unchanged code.
+//!
+//! A *mutant* is a small planted bug, and a test file *catches* it by failing.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -50,7 +52,8 @@ impl<'a> Likely<'a> {
         }
     }
 
-    /// Takes the names of test files from a tripwire's marker, if it holds any.
+    /// Records which test files run a mutant's line. `marker` is the file in which a tripwire, an
+    /// edit that only reports that its line ran, wrote their names, if it knew any.
     pub fn learn(&mut self, mutant: &Mutant, marker: &Path) {
         let text = fs::read_to_string(marker).unwrap_or_default();
         let files: Vec<String> = text
@@ -78,8 +81,8 @@ impl<'a> Likely<'a> {
             .any(|record| record.catches > 0)
     }
 
-    /// Returns the test files to try on a mutant. Those that did best on its source file come first, and then those that
-    /// run the most of the sample.
+    /// Returns the test files to try on a mutant. Those that did best on its source file come
+    /// first, and then those that run the most of the sample.
     fn best_files(&self, mutant: &Mutant) -> Vec<&String> {
         let Some(covering) = self.covering.get(mutant.key()) else {
             return Vec::new();
@@ -98,7 +101,10 @@ impl<'a> Likely<'a> {
         files
     }
 
-    /// Runs the most likely test files on the mutant, one at a time, and returns the first run that rejects it.
+    /// Runs the most likely test files on the mutant, one at a time, and returns the first run that
+    /// rejects it.
+    ///
+    /// Each run updates the file's ranking for later mutants.
     pub fn find_rejection(
         &self,
         workers: &Workers,

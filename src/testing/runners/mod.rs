@@ -1,7 +1,13 @@
 //! The test runners that we know, and faster ways to run each on many mutants.
 //!
-//! `warm` and `compiled` put all mutants into the code at once, each behind a switch, and turn on one at a time. `scripted`
-//! writes each real edit, and shortens the run. A mutant that gets no verdict here is tested with the user's own command.
+//! `warm` and `compiled` put all mutants into the code at once, each behind a switch, and turn on
+//! one at a time. `scripted` writes each real edit, and shortens the run. A mutant that gets no
+//! verdict here is tested with the user's own command.
+//!
+//! A *mutant* is a small planted bug, and its *real edit* is that bug written into the file. The
+//! *verifier* is the user's test command, and a *catch* is a mutant that it rejects. A *shortcut*
+//! is a faster way to a verdict. A *control* is a run that checks that verdicts can be trusted, and
+//! the *closing control* is the one after all mutants.
 
 pub mod build_cache;
 mod compiled;
@@ -37,7 +43,8 @@ const SWITCHES_FAILED: &str =
 
 /// A faster way to test mutants with one well-known test runner.
 pub trait TestRunner {
-    /// Tests as many of the mutants as it can. It may also leave faster commands in `workers`, for later runs.
+    /// Tests as many of the mutants as it can. It may also leave faster commands in `workers`, for
+    /// later runs.
     fn run_quickly<'m>(
         &self,
         workers: &mut Workers,
@@ -49,7 +56,8 @@ pub trait TestRunner {
 /// Turns a finished run on a mutant into a verdict. It runs nothing itself.
 pub type Classify<'a> = &'a (dyn Fn(&Workers, &Mutant, &Run) -> Result<Verdict> + Sync);
 
-/// Returns the shortcuts for real edits, if `command` only starts a runner that has some. `root` is the snapshot's.
+/// Returns the shortcuts for real edits, if `command` only starts a runner that has some. `root` is
+/// the project's folder in the snapshot that is being tested.
 pub fn recognise(command: &Command, root: PathBuf) -> Option<Box<dyn TestRunner>> {
     let recognised = RecognisedCommand::new(command, root)?;
     if recognised.runner.family == Family::Cargo {
@@ -77,7 +85,8 @@ pub fn recognise_warm(command: &Command, root: PathBuf) -> Option<Box<dyn TestRu
     }
 }
 
-/// Returns how many worktrees are of use, given how many the user asked for.
+/// Returns how many worktrees (throwaway copies of the project) are of use, given how many the user
+/// asked for.
 pub fn useful_jobs(command: &Command, root: PathBuf, asked: Option<usize>, cores: usize) -> usize {
     match RecognisedCommand::new(command, root).map(|recognised| recognised.runner.family) {
         // A runner that starts a process for each file keeps every core busy from one worktree.
@@ -99,7 +108,8 @@ fn share_of_repeats(catches: usize) -> usize {
     }
 }
 
-/// Returns the verifier with its flag for stopping at the first failure, if it is a runner that has one.
+/// Returns the verifier with its flag for stopping at the first failure, if it is a runner that has
+/// one.
 pub fn fail_fast_command(command: &Command, worktree: &Worktree) -> Option<QuickCommand> {
     let recognised = RecognisedCommand::new(command, worktree.root.clone())?;
     if recognised.runner.stop_flag.is_none() || recognised.is_package_script() {
@@ -117,13 +127,15 @@ pub struct QuickRuns<'m> {
     pub reaches: HashMap<String, Reach>,
     /// Mutants whose lines no test runs.
     pub unreached: Vec<&'m Mutant>,
-    /// Mutants that a shortcut accepted. They count as survivors only once the verifier accepts their real edits.
+    /// Mutants that a shortcut accepted. They count as survivors only once the verifier accepts
+    /// their real edits.
     pub accepted: Vec<&'m Mutant>,
     /// Mutants under which a test sat idle, and was cut short.
     pub waiting: Vec<&'m Mutant>,
     /// How many catches were repeated alone, in the way that they were made.
     pub repeated: usize,
-    /// Whether all of the tests passed on files that were rewritten throughout, which is what the placebo would show.
+    /// Whether all of the tests passed on files that were rewritten throughout, which is what the
+    /// placebo (an edit that only adds a comment) would show.
     pub passed_whole_suite: bool,
     pub used: Vec<Shortcut>,
     /// The shortcuts whose control failed, and how it did.
@@ -163,7 +175,8 @@ impl<'m> QuickRuns<'m> {
         }
     }
 
-    /// Repeats the shortcut's share of the catches, one at a time and the latest first. Returns whether all were rejected again.
+    /// Repeats the shortcut's share of the catches, one at a time and the latest first. Returns
+    /// whether all were rejected again.
     fn repeat_catches(
         &mut self,
         workers: &Workers,

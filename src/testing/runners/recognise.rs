@@ -1,4 +1,5 @@
-//! Finds the well-known test runner behind a user's test command, and builds faster commands to run in its place.
+//! Finds the well-known test runner behind a user's test command, and builds faster commands to run
+//! in its place.
 
 use std::env;
 use std::ffi::OsString;
@@ -14,7 +15,8 @@ use crate::project::scripts::sole_package_script;
 use crate::testing::command::QuickCommand;
 use crate::text::shell;
 
-/// A test command that does nothing but start a well-known runner, either directly or through a package script.
+/// A test command that does nothing but start a well-known runner, either directly or through a
+/// package script.
 #[derive(Clone)]
 pub struct RecognisedCommand {
     pub runner: KnownRunner,
@@ -26,7 +28,8 @@ pub struct RecognisedCommand {
 }
 
 impl RecognisedCommand {
-    /// Returns `None` unless `test_command` only starts a runner that we know. `root` is the project's folder.
+    /// Returns `None` unless `test_command` only starts a runner that we know. `root` is the
+    /// project's folder.
     pub fn new(test_command: &Command, root: PathBuf) -> Option<Self> {
         let words = plain_words(test_command)?;
         let package = PackageJson::parse(&read_leniently(&root.join(package_json::FILE_NAME)))
@@ -53,7 +56,8 @@ impl RecognisedCommand {
         self.script_variables.is_some()
     }
 
-    /// Returns the command for the whole suite. It skips any package manager, and stops at the first failure if it can.
+    /// Returns the command for the whole suite. It skips any package manager, and stops at the
+    /// first failure if it can.
     pub fn whole_suite(&self, worktree: &Worktree) -> QuickCommand {
         let mut call = Call::default();
         if let Some(flag) = self.runner.stop_flag {
@@ -76,7 +80,8 @@ impl RecognisedCommand {
         self.with_words(worktree, self.runner.with_flags(flags))
     }
 
-    /// Like [`Self::whole_suite`], for only these test files or tests. Returns `None` if they cannot be picked safely.
+    /// Like [`Self::whole_suite`], for only these test files or tests. Returns `None` if they
+    /// cannot be picked safely.
     pub fn only_tests(&self, worktree: &Worktree, tests: &[&str]) -> Option<QuickCommand> {
         let words = self
             .runner
@@ -102,11 +107,13 @@ fn plain_words(command: &Command) -> Option<Vec<String>> {
     }
 }
 
+/// Whether `path` is relative, and names a file or folder when taken from `root`.
 fn exists_in(root: &Path, path: &str) -> bool {
     Path::new(path).is_relative() && root.join(path).exists()
 }
 
-/// Returns the `PATH` that a package manager would set: each `node_modules/.bin` up to the repository's top comes first.
+/// Returns the `PATH` that a package manager would set: each `node_modules/.bin` up to the
+/// repository's top comes first.
 fn path_for_package_scripts(worktree: &Worktree) -> Option<OsString> {
     let mut folders: Vec<PathBuf> = worktree
         .root

@@ -1,7 +1,12 @@
 //! Shortcuts for testing each mutant as a real edit.
 //!
-//! One run with tripwires shows which lines the tests reach. Each mutant on such a line is then tried on the test files
-//! most likely to catch it, and after that on the whole suite, up to the first failure.
+//! One run with tripwires shows which lines the tests reach. Each mutant on such a line is then
+//! tried on the test files most likely to catch it, and after that on the whole suite, up to the
+//! first failure.
+//!
+//! A *mutant* is a small planted bug, and its *real edit* is that bug written into the file. A
+//! *tripwire* is an edit that only leaves a *marker* file when its line runs. The *verifier* is the
+//! user's own test command.
 
 use anyhow::Result;
 
@@ -103,12 +108,14 @@ impl TestRunner for Scripted {
     }
 }
 
-/// Runs a command in the first worktree, with nothing beside it and time to spare.
+/// Runs a command on these edits in the first worktree (a copy of the project), with nothing beside
+/// it and time to spare.
 fn run_alone(workers: &Workers, command: &QuickCommand, edits: &[Edit]) -> Result<Run> {
     workers.attempt_with(Some(command), 0, edits, workers.patient_limits())
 }
 
-/// Runs the tests with a tripwire at each mutant's line, and returns the markers. Returns `None` unless all tests passed.
+/// Runs the tests with a tripwire at each mutant's line, and returns the markers. Returns `None`
+/// unless all tests passed.
 fn find_reached_lines(
     workers: &Workers,
     command: &QuickCommand,
@@ -122,7 +129,8 @@ fn find_reached_lines(
         .map(|marked| marked.markers))
 }
 
-/// Returns the mutants whose lines are run, and tells `likely` which test files run them. The others go into `runs`.
+/// Returns the mutants whose lines are run, and tells `likely` which test files run them. The
+/// others go into `runs`.
 fn sort_by_reach<'m>(
     mutants: &[&'m Mutant],
     markers: Markers,

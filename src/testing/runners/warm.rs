@@ -1,7 +1,12 @@
 //! Tests many mutants in one start of pytest or a JavaScript runner.
 //!
-//! Every mutant is written into the code behind a numbered switch. Our driver, inside the runner, turns on one switch at a
-//! time and logs what the tests do. It only ever finds catches: what it does not catch is still tried as a real edit.
+//! Every mutant is written into the code behind a numbered switch. Our driver, inside the runner,
+//! turns on one switch at a time and logs what the tests do. It only ever finds catches: what it
+//! does not catch is still tried as a real edit.
+//!
+//! A *mutant* is a small planted bug, and its *real edit* is that bug written into the file with no
+//! switch. A *catch* is a mutant that a test fails on. A *job* is the number of one worktree, a
+//! throwaway copy of the project.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
@@ -38,7 +43,8 @@ pub struct Warm(pub RecognisedCommand);
 struct Record {
     /// The switches that were read during a test.
     reached: Vec<usize>,
-    /// The switches that were read where the driver cannot try them, as on import or in a test that does not repeat.
+    /// The switches that were read where the driver cannot try them, as on import or in a test that
+    /// does not repeat.
     open: Vec<usize>,
     /// A test sat idle with this switch on, and was cut short.
     waited: Option<usize>,
@@ -64,7 +70,8 @@ struct Findings {
 
 /// The switches to put into the code.
 struct Plan<'m> {
-    /// The mutants that have a switch, in the order of the code. A mutant's index is the number of its switch.
+    /// The mutants that have a switch, in the order of the code. A mutant's index is the number of
+    /// its switch.
     mutants: Vec<&'m Mutant>,
     /// For each mutant, the switch that is read exactly when its edited code runs.
     probes: Vec<usize>,
@@ -80,13 +87,15 @@ enum FreshRun {
     Undecided,
 }
 
-/// Returns the file that a switch creates when it is read in a process without a driver, such as one that a test starts.
+/// Returns the file that a switch creates when it is read in a process without a driver, such as
+/// one that a test starts.
 fn marker(folder: &str, number: usize) -> String {
     format!("{folder}/elsewhere-{number}")
 }
 
 impl<'m> Plan<'m> {
-    /// Gives a switch to each mutant that can have one. `folder` is where the switches leave their markers.
+    /// Gives a switch to each mutant that can have one. `folder` is where the switches leave their
+    /// markers.
     fn new(mutants: &[&'m Mutant], folder: &str) -> Self {
         let mut sorted = mutants.to_vec();
         sorted.sort_by_key(|mutant| (&mutant.source.path, mutant.line()));
@@ -160,6 +169,7 @@ impl Findings {
         findings
     }
 
+    /// Merges one line of the drivers' log into the findings.
     fn add(&mut self, record: Record) {
         self.read.extend(record.reached.iter().chain(&record.open));
         self.waited.extend(record.waited);
@@ -183,7 +193,8 @@ impl Findings {
         }
     }
 
-    /// Files each mutant in `runs` by what was found. Returns those still to be tried in a fresh process, with their test files.
+    /// Files each mutant in `runs` by what was found. Returns those still to be tried in a fresh
+    /// process, with their test files.
     fn sort_into<'m>(
         mut self,
         plan: &Plan<'m>,
@@ -266,7 +277,8 @@ impl TestRunner for Warm {
 }
 
 impl Warm {
-    /// Starts the runner with its driver, once in each job. A run is accepted if every test passed with the switches off.
+    /// Starts the runner with its driver once in each job, or only once if it is parallel itself. A
+    /// run is accepted if every test passed with the switches off.
     fn run_drivers(&self, workers: &Workers, plan: &Plan, folder: &str) -> Result<Vec<Run>> {
         drivers::install(Path::new(folder))?;
         let jobs = if self.0.runner.family.is_parallel() {
@@ -304,7 +316,8 @@ impl Warm {
         })
     }
 
-    /// Tells the workers how to run a single test and, for pytest, how to stop at the first failure.
+    /// Tells the workers how to run a single test and, for pytest, how to stop at the first
+    /// failure.
     fn speed_up_real_edits(&self, workers: &mut Workers) {
         let recognised = self.0.clone();
         let is_pytest = recognised.runner.family == Family::Pytest;
@@ -325,7 +338,8 @@ impl Warm {
         }));
     }
 
-    /// Tries real edits on the test files in which a driver could not try a mutant, and adds the answers to `runs`.
+    /// Tries real edits on the test files in which a driver could not try a mutant, and adds the
+    /// answers to `runs`.
     fn try_afresh<'m>(
         &self,
         workers: &Workers,
@@ -360,12 +374,14 @@ impl Warm {
 struct FreshRunner<'a> {
     recognised: &'a RecognisedCommand,
     workers: &'a Workers<'a>,
-    /// Whether test files pass by themselves on the unchanged code, by their paths joined with line breaks.
+    /// Whether test files pass by themselves on the unchanged code, by their paths joined with line
+    /// breaks.
     passing: Mutex<HashMap<String, bool>>,
 }
 
 impl FreshRunner<'_> {
-    /// Runs these test files on a mutant. A failure counts only if its file passes by itself on the unchanged code.
+    /// Runs these test files on a mutant. A failure counts only if its file passes by itself on the
+    /// unchanged code.
     fn try_mutant(
         &self,
         job: usize,
@@ -400,7 +416,8 @@ impl FreshRunner<'_> {
 
     /// Whether vitest accepts the mutant with all of these files in one process.
     ///
-    /// Most of its time can go to starting a process for each file. But files may disturb each other, so a failure shows nothing.
+    /// Most of its time can go to starting a process for each file. But files may disturb each
+    /// other, so a failure shows nothing.
     fn passes_in_one_process(&self, job: usize, mutant: &Mutant, files: &[&str]) -> Result<bool> {
         if self.recognised.runner.family != Family::Vitest || files.len() < MANY_FILES {
             return Ok(false);

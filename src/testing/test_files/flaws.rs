@@ -1,4 +1,7 @@
 //! Names the flaws in a source file's tests, as a hint at why a mutant of that file survived.
+//!
+//! A *mutant* is a small planted bug, and it *survives* if the tests still pass. A *flaw* is a
+//! weakness that `firedrill check tests` finds by reading a test.
 
 use std::collections::HashMap;
 
@@ -32,7 +35,8 @@ impl<'a> Flaws<'a> {
         })
     }
 
-    /// Returns a sentence that lists the flaws in the tests of a surviving mutant's file, if there are any.
+    /// Returns a sentence that lists the flaws in the tests of a surviving mutant's file, if there
+    /// are any.
     pub fn describe_for(&mut self, survivor: &Mutant) -> Option<String> {
         let source = &survivor.source.path;
         let full_path = self.index.checkout.root.join(source);
@@ -87,7 +91,8 @@ fn suites_testing(index: &TestIndex, source: &str, subject: &Subject) -> Vec<Par
     suites
 }
 
-/// Returns what `check tests` finds in these files, each as `FLAW at PATH:LINE`, with the most telling first.
+/// Returns what `check tests` finds in these files, each as `FLAW at PATH:LINE`, with the most
+/// telling first.
 fn describe_flaws(files: &[ParsedFile], subject: &Subject) -> Vec<String> {
     let mut issues = Vec::new();
     for file in files {

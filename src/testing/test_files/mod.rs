@@ -15,7 +15,8 @@ use crate::mutate::classify::{self, TESTS};
 use crate::project::language_family;
 pub use flaws::Flaws;
 
-/// The stems of files that are imported by the name of their folder or package, and not by their own.
+/// The stems of files that are imported by the name of their folder or package, and not by their
+/// own.
 const ENTRY_POINTS: [&str; 4] = ["index", "__init__", "lib", "mod"];
 /// The most test files that are read for one source file.
 const MAX_FILES: usize = 50;
@@ -34,6 +35,7 @@ impl TestFile {
         ENTRY_POINTS.contains(&name) || self.text.contains(name.trim_start_matches('_'))
     }
 
+    /// Whether the file parses and holds no test, as with a file of helpers.
     fn has_no_tests(&self) -> bool {
         Suite::parse(&self.path, &self.text).is_ok_and(|suite| suite.tests.is_empty())
     }
@@ -70,7 +72,8 @@ impl<'a> TestIndex<'a> {
         })
     }
 
-    /// Reads the test files in a source file's language: first those named after it, and then the closest by folder.
+    /// Reads the test files in a source file's language: first those named after it, and then the
+    /// closest by folder.
     fn nearest_to(&self, source: &str) -> impl Iterator<Item = TestFile> {
         let mut paths = language_of(source)
             .and_then(|language| self.paths_by_language.get(language))
@@ -101,6 +104,7 @@ fn read_file(checkout: &Checkout, path: &str) -> Option<String> {
     Some(Text::read(&file, path, MAX_FILE_MIB).ok()?.content)
 }
 
+/// Returns the family of languages that a path's extension belongs to, if it is known.
 fn language_of(path: &str) -> Option<&'static str> {
     Language::by_extension(path).map(language_family)
 }

@@ -26,7 +26,8 @@ const LAUNCHERS: [&str; 8] = [
 ];
 
 impl SimpleCommand {
-    /// Returns the program and its arguments, without the variables, launchers and launchers' flags before it.
+    /// Returns the program and its arguments, without the variables, launchers and launchers' flags
+    /// before it.
     pub fn program(&self) -> &[String] {
         for (index, word) in self.words.iter().enumerate() {
             if !word.contains('=') && !word.starts_with('-') && !LAUNCHERS.contains(&word.as_str())
@@ -38,6 +39,7 @@ impl SimpleCommand {
     }
 }
 
+/// Parses a script as bash. A syntax error still gives a tree, with error nodes in it.
 fn parse(script: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser
@@ -62,6 +64,7 @@ fn ancestors(node: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     std::iter::successors(node.parent(), Node::parent)
 }
 
+/// Returns a node's named children, which leaves out punctuation and keywords.
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.named_children(&mut node.walk()).collect()
 }
@@ -80,8 +83,8 @@ fn from_operator<'a>(redirect: Node, script: &'a str) -> &'a str {
     script[redirect.byte_range()].trim_start_matches(|c: char| c == '&' || c.is_ascii_digit())
 }
 
-/// Returns the words after a redirection's operator. Only the first is its file: the grammar puts any
-/// arguments that follow, as in `echo a >log b`, there too.
+/// Returns the words after a redirection's operator. Only the first is its file: the grammar puts
+/// any arguments that follow, as in `echo a >log b`, there too.
 fn words_after_operator(redirect: Node, script: &str) -> Vec<String> {
     redirect
         .children_by_field_name("destination", &mut redirect.walk())
@@ -130,8 +133,8 @@ fn ends_in_or_true(statement: Node, script: &str) -> bool {
         && !ancestors(list).any(|outer| OUTPUT_TAKERS.contains(&outer.kind()))
 }
 
-/// Returns the node that holds a command and its redirections, or the command itself if it has none.
-/// The grammar hangs redirections on the whole list or pipeline that the command ends.
+/// Returns the node that holds a command and its redirections, or the command itself if it has
+/// none. The grammar hangs redirections on the whole list or pipeline that the command ends.
 fn with_redirections(command: Node<'_>) -> Node<'_> {
     for outer in ancestors(command) {
         if outer.kind() == "redirected_statement" {
@@ -145,7 +148,8 @@ fn with_redirections(command: Node<'_>) -> Node<'_> {
     command
 }
 
-/// Every simple command in the order of the text, also those in substitutions, branches and functions.
+/// Returns every simple command in the order of the text, including those in substitutions,
+/// branches and functions.
 pub fn commands(script: &str) -> Vec<SimpleCommand> {
     let Some(tree) = parse(script) else {
         return Vec::new();
@@ -169,8 +173,8 @@ pub struct Redirection {
     pub is_among_arguments: bool,
 }
 
-/// Returns every redirection to or from a file, in the order of the text. Those between descriptors, such as
-/// `2>&1`, are left out.
+/// Returns every redirection to or from a file, in the order of the text. Those between
+/// descriptors, such as `2>&1`, are left out.
 pub fn redirections(script: &str) -> Vec<Redirection> {
     let Some(tree) = parse(script) else {
         return Vec::new();

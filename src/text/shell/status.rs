@@ -91,6 +91,8 @@ pub fn command_failures(script: &str, mut options: Options) -> Vec<CommandFailur
         .collect()
 }
 
+/// Reads one `command` node, and works out whether its failure is lost and its output is read.
+/// `options` are those that the script starts with.
 fn fate_of(node: Node, script: &str, options: Options) -> CommandFailure {
     let command = read_command(node, script);
     let writes_file = !command.outputs.is_empty();
@@ -109,7 +111,8 @@ fn fate_of(node: Node, script: &str, options: Options) -> CommandFailure {
     }
 }
 
-/// Whether shell text only prints or waits, so that it neither fails nor records anything for a later step.
+/// Whether shell text only prints or waits, so that it neither fails nor records anything for a
+/// later step.
 pub fn is_idle(text: &str) -> bool {
     super::commands(text).iter().all(only_prints_or_waits)
         && super::parts(text)
@@ -117,6 +120,8 @@ pub fn is_idle(text: &str) -> bool {
             .all(|part| !["variable_assignment", "test_command"].contains(&&*part.kind))
 }
 
+/// Whether a command is as harmless as `echo`, `true` or `sleep`, and writes to no file but a
+/// device or the summary of a CI step.
 fn only_prints_or_waits(command: &SimpleCommand) -> bool {
     pattern!(r"^(echo|printf|true|:|sleep|break|continue|exit 0)( |$)")
         .is_match(&command.words.join(" "))
@@ -140,8 +145,8 @@ impl Walk<'_> {
         &self.script[node.byte_range()]
     }
 
-    /// Returns `loss`, unless the script may still notice the failure after `node`: by reading `$?`, testing
-    /// something, exiting with an error, or judging the command's report.
+    /// Returns `loss`, unless the script may still notice the failure after `node`: by reading
+    /// `$?`, testing something, exiting with an error, or judging the command's report.
     fn unless_noticed_later(&self, node: Node, loss: Loss) -> Option<Loss> {
         let rest = &self.script[node.end_byte()..];
         let check =
@@ -209,8 +214,8 @@ impl Walk<'_> {
         }
     }
 
-    /// Returns a loss if the pipeline ends in a program that succeeds whatever it reads. Another, such as
-    /// `grep`, may fail on the output.
+    /// Returns a loss if the pipeline ends in a program that succeeds whatever it reads. Another,
+    /// such as `grep`, may fail on the output.
     fn loss_in_pipeline(&self, pipeline: Node) -> Option<Loss> {
         let last = self.text(*children(pipeline).last()?);
         if pattern!(r"^(tee|tail|head|cat|sed|sort)\b").is_match(last) {
@@ -265,7 +270,7 @@ impl Walk<'_> {
     }
 }
 
-/// Whether another statement of the same body runs after it.
+/// Whether another statement of the same body comes after `statement`.
 fn is_followed(statement: Node) -> bool {
     let mut later = std::iter::successors(statement.next_named_sibling(), Node::next_named_sibling);
     later

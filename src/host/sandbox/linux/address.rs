@@ -17,7 +17,7 @@ pub enum Address {
 }
 
 impl Address {
-    /// From a `struct sockaddr`.
+    /// Parses a `struct sockaddr`. Returns `None` for an Internet address that is cut short.
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let Some((family, rest)) = bytes.split_first_chunk() else {
             return Some(Self::Other);

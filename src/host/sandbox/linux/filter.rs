@@ -1,4 +1,5 @@
-//! The seccomp filters: which system calls fail at once, and which ones the supervisor is asked about.
+//! The seccomp filters: which system calls fail at once, and which ones the supervisor is asked
+//! about. The supervisor is the process of ours that allows or refuses each such call.
 
 use std::collections::BTreeMap;
 use std::os::fd::OwnedFd;
@@ -37,6 +38,7 @@ pub fn install(request: &Request) -> Result<Option<OwnedFd>> {
     Ok(Some(kernel::install_with_listener(&program)?))
 }
 
+/// Compiles a filter that takes `on_match` for the calls that match, and allows all others.
 fn compile(rules: Rules, on_match: SeccompAction) -> Result<BpfProgram> {
     let filter = SeccompFilter::new(
         rules,
@@ -47,6 +49,8 @@ fn compile(rules: Rules, on_match: SeccompAction) -> Result<BpfProgram> {
     Ok(filter.try_into()?)
 }
 
+/// Returns the rules for the calls that fail at once: starting io_uring, and making a socket of a
+/// family that this sandbox cannot confine.
 fn refused_calls(request: &Request) -> Result<Rules> {
     let backend = request.backend;
     // Without a supervisor nobody can look at an address, so the sockets that could lead outside cannot be made.
@@ -76,6 +80,7 @@ fn refused_calls(request: &Request) -> Result<Rules> {
     ]))
 }
 
+/// Returns the rules for the calls that wait for the supervisor's answer.
 fn supervised_calls(request: &Request) -> Result<Rules> {
     let mechanism = request.backend.mechanism;
     let mut rules = Rules::new();
@@ -90,7 +95,7 @@ fn supervised_calls(request: &Request) -> Result<Rules> {
         }
     }
     if mechanism == Mechanism::Landlock && !request.fakes_writes {
-        // A folder of a mirror is prepared before it is listed.
+        // In a mirror, the stand-in for a cache, links to folders are replaced before a listing.
         let opens_a_folder = rules_for(Only::WithAnyFlag(2, &[libc::O_DIRECTORY]))?;
         rules
             .entry(libc::SYS_openat)
@@ -100,6 +105,8 @@ fn supervised_calls(request: &Request) -> Result<Rules> {
     Ok(rules)
 }
 
+/// Turns a condition on a call's arguments into seccomp rules, of which one must match. The list is
+/// empty if every call matches.
 fn rules_for(only: Only) -> Result<Vec<SeccompRule>> {
     let mut conditions = Vec::new();
     match only {

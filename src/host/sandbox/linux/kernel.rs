@@ -18,7 +18,8 @@ use seccompiler::sock_filter;
 pub const READ_ONLY: u64 = 0x1;
 pub const NO_DEVICES: u64 = 0x4;
 
-/// A system call that waits for the supervisor's answer.
+/// A system call that waits for an answer from the supervisor, the process of ours that seccomp
+/// asks about a sandboxed command's calls.
 pub struct Notification {
     id: u64,
     /// The calling thread.
@@ -39,6 +40,7 @@ pub enum Answer {
     OpenNothing,
 }
 
+/// Turns a system call's negative result into the error in `errno`.
 fn checked(result: libc::c_long) -> io::Result<libc::c_long> {
     if result < 0 {
         Err(io::Error::last_os_error())
@@ -119,7 +121,8 @@ pub fn receive(listener: &OwnedFd) -> io::Result<Notification> {
     })
 }
 
-/// Lets the caller go on. An error only means that it has ended in the meantime, so it is ignored.
+/// Sends the answer to a waiting call. An error only means that the caller has ended in the
+/// meantime, so it is ignored.
 pub fn respond(listener: &OwnedFd, notification: &Notification, answer: Answer) {
     let mut raw = libc::seccomp_notif_resp {
         id: notification.id,
@@ -173,7 +176,8 @@ fn hand_over_null_device(listener: &OwnedFd, notification: &Notification) -> io:
     )
 }
 
-/// Returns the child's id in the parent, and `None` in the child. It saves a second start of this large program.
+/// Forks this process, which saves a second start of this large program. Returns the child's id in
+/// the parent, and `None` in the child.
 pub fn fork() -> io::Result<Option<Pid>> {
     // SAFETY: a sandbox's process has at most one other thread here, which waits on a channel that the child never
     // uses. The C library leaves its allocator usable in the child.

@@ -70,7 +70,8 @@ pub fn run(request: &Request, command: &[OsString], events: &File) -> Result<()>
     supervise(request, command, events)
 }
 
-/// Runs the command under its limits, as its parent and its supervisor.
+/// Runs the command under its limits, as its parent and its supervisor, and writes how it ended to
+/// `events`. With Landlock, it also ends the processes and removes the shared memory left behind.
 fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<()> {
     let supervisor = Arc::new(Supervisor::new(request.clone(), events.try_clone()?));
     let (send_listener, receive_listener) = std::sync::mpsc::channel();
@@ -107,7 +108,8 @@ fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<(
     Ok(())
 }
 
-/// Returns the listener on which the kernel asks the supervisor, if there is to be one.
+/// Puts this thread, and the processes that it starts, under the sandbox's limits for good. Returns
+/// the listener on which the kernel asks the supervisor, if there is to be one.
 fn restrict_this_thread(request: &Request) -> Result<Option<OwnedFd>> {
     rustix::thread::set_no_new_privs(true)?;
     drop_capabilities().context("cannot give up root's rights")?;
@@ -117,6 +119,7 @@ fn restrict_this_thread(request: &Request) -> Result<Option<OwnedFd>> {
     filter::install(request).context("seccomp is not available")
 }
 
+/// Gives up all of this thread's capabilities but [`KEPT_CAPABILITIES`].
 fn drop_capabilities() -> io::Result<()> {
     let mut sets = capabilities(None)?;
     sets.permitted &= KEPT_CAPABILITIES;
@@ -125,7 +128,8 @@ fn drop_capabilities() -> io::Result<()> {
     Ok(set_capabilities(None, sets)?)
 }
 
-/// Returns the child's raw wait status. Orphans become our children, and are collected on the way.
+/// Waits for the child to end, and returns its raw wait status. Orphans become our children, and
+/// are collected on the way.
 fn wait_for(child: Pid) -> io::Result<i32> {
     loop {
         if let Some((ended, status)) = rustix::io::retry_on_intr(|| wait(WaitOptions::empty()))?

@@ -15,7 +15,8 @@ use super::{HARMLESS_DEVICES, kernel_writable};
 use crate::host::sandbox::policy::{Rule, Writes};
 use crate::host::sandbox::request::Layout;
 
-/// Makes the mounts. Returns the rules that the supervisor is to go by.
+/// Makes the mounts. Returns the write rules as they are now enforced, for the supervisor: the
+/// process of ours that the kernel asks about each write.
 pub fn arrange(layout: &Layout) -> Result<Vec<Rule>> {
     mount::mount_change(
         "/",
@@ -129,7 +130,8 @@ fn make_read_only_except(writable: &[&Path]) -> Result<()> {
     Ok(())
 }
 
-/// A device can be written to even on a read-only mount, so all are off but these, and terminals of the command's own.
+/// Turns the harmless devices back on, and gives the command terminals of its own. All other
+/// devices stay off, because one can be written to even on a read-only mount.
 fn allow_harmless_devices() {
     for device in HARMLESS_DEVICES {
         if mount::mount_bind(device, device).is_ok() {
@@ -149,7 +151,8 @@ fn allow_harmless_devices() {
     }
 }
 
-/// Shows the new process namespace. A container that hides parts of `/proc` refuses this.
+/// Mounts a `/proc` that shows the new process namespace. A container that hides parts of `/proc`
+/// refuses this.
 pub fn mount_proc() -> Result<()> {
     let flags = MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC;
     mount::mount("proc", "/proc", "proc", flags, None)

@@ -1,4 +1,5 @@
-//! Making the mount and network namespaces of a copy, and joining them to run a command.
+//! Making the mount and network namespaces that the commands in one copy of the project share, and
+//! joining them to run a command.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
@@ -34,6 +35,8 @@ pub fn prepare(arguments: &[OsString]) -> Result<()> {
     Ok(())
 }
 
+/// Moves this process into new namespaces and arranges their mounts. Returns the write rules as the
+/// mounts enforce them.
 fn make(layout: &Layout) -> Result<Vec<Rule>> {
     enter_mount_namespace()?;
     let rules = mounts::arrange(layout)?;
@@ -88,6 +91,8 @@ pub fn join(request: &Request, events: &File) -> Result<Process> {
     Ok(Process::Outer)
 }
 
+/// Sets this process up as process 1: it dies with its parent and gets a `/proc` of its own, in
+/// which root cannot change the kernel's settings.
 fn become_init() -> Result<()> {
     set_parent_process_death_signal(Some(Signal::KILL))?;
     let outer_id = fs::read_link("/proc/self").unwrap_or_default();
@@ -103,6 +108,7 @@ fn become_init() -> Result<()> {
     Ok(())
 }
 
+/// Moves this process to a new mount namespace, inside a new user namespace if it lacks the right.
 /// Root needs no user namespace, and keeps its access to other users' files without one.
 fn enter_mount_namespace() -> Result<()> {
     if unshare(CloneFlags::CLONE_NEWNS).is_ok() {
@@ -117,6 +123,7 @@ fn enter_mount_namespace() -> Result<()> {
         .context("user namespaces are restricted")
 }
 
+/// Maps these ids to themselves in the new user namespace, so that files keep their owner.
 fn map_to_ourselves(user: u32, group: u32) -> io::Result<()> {
     fs::write("/proc/self/setgroups", "deny")?;
     fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;

@@ -15,7 +15,8 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    /// Call it before joining the sandbox's network, so that its thread stays in the one outside.
+    /// Starts the thread that will forward connections. Call it before joining the sandbox's
+    /// network, so that the thread stays in the one outside.
     pub fn new(port: u16) -> Result<Self> {
         let (to_thread, receiver) = mpsc::channel();
         let (report_running, is_running) = mpsc::channel();
@@ -28,11 +29,12 @@ impl Forwarder {
         Ok(Self { port, to_thread })
     }
 
-    /// Call it after joining the sandbox's network.
+    /// Binds the port on loopback. Call it after joining the sandbox's network.
     pub fn listen(&self) -> io::Result<TcpListener> {
         TcpListener::bind((Ipv4Addr::LOCALHOST, self.port))
     }
 
+    /// Hands the listener to the waiting thread, which then forwards its connections.
     pub fn start(self, listener: TcpListener) {
         let _ = self.to_thread.send(listener);
     }
@@ -44,7 +46,7 @@ pub fn go_offline() -> Result<()> {
     Ok(raise_loopback()?)
 }
 
-/// The netlink request behind `ip link set lo up`.
+/// Brings the loopback interface up, with the netlink request behind `ip link set lo up`.
 fn raise_loopback() -> io::Result<()> {
     const LENGTH: u32 = 32;
     const SET_LINK: u16 = 19;
@@ -64,6 +66,7 @@ fn raise_loopback() -> io::Result<()> {
     Ok(())
 }
 
+/// Accepts connections for ever, and relays each to `port` on this thread's loopback.
 fn forward(listener: &TcpListener, port: u16) {
     for inside in listener.incoming().flatten() {
         if let Ok(outside) = TcpStream::connect((Ipv4Addr::LOCALHOST, port)) {
@@ -77,6 +80,7 @@ fn forward(listener: &TcpListener, port: u16) {
     }
 }
 
+/// Copies one direction of a connection until it ends, and then closes `to` for writing.
 fn pour(mut from: &TcpStream, mut to: &TcpStream) {
     let _ = io::copy(&mut from, &mut to);
     let _ = to.shutdown(Shutdown::Write);

@@ -12,6 +12,7 @@ use crate::host::sandbox::policy::Writes;
 use crate::host::sandbox::request::{Layout, path_in_layer};
 use crate::text::pattern;
 
+/// Mounts the overlays of one sandbox. Their writes go to the layer, a folder of the sandbox's own.
 pub struct Overlays<'a> {
     layout: &'a Layout,
     /// Holds the layer and the work folder, which an overlay on `/tmp` would cover.
@@ -40,6 +41,8 @@ impl<'a> Overlays<'a> {
             .join(path.strip_prefix(&self.sandbox_folder.path)?))
     }
 
+    /// Mounts an overlay on the folder, with a layer in memory if the one on disk does not work.
+    /// Fails if the overlay would hide another mount.
     pub fn mount(&mut self, folder: &Original) -> Result<()> {
         let hides_a_mount =
             |point: &PathBuf| point.starts_with(&folder.path) && *point != folder.path;
@@ -69,6 +72,7 @@ impl<'a> Overlays<'a> {
         self.mount_with_layer(folder, &own_folder.join("upper"), &work)
     }
 
+    /// Mounts an overlay on the folder, whose writes go to the same path below `layer`.
     fn mount_with_layer(&self, folder: &Original, layer: &Path, work: &Path) -> Result<()> {
         fs::create_dir_all(work)?;
         // In a user namespace the kernel cannot copy up a folder that belongs to another user, as one on the way to a
@@ -105,7 +109,8 @@ impl<'a> Overlays<'a> {
     }
 }
 
-/// Reads `/proc/self/mountinfo`, which has a space, a tab, a line end or a backslash in a path as three octal digits.
+/// Returns the mount points in the text of `/proc/self/mountinfo`, which has a space, a tab, a line
+/// end or a backslash in a path as three octal digits.
 fn mount_points(table: &str) -> Vec<PathBuf> {
     let unescape = |escape: &regex::Captures| {
         char::from(u8::from_str_radix(&escape[1], 8).unwrap_or(b'?')).to_string()

@@ -1,4 +1,5 @@
-//! The supervisor's decisions about connections. A command may reach the servers that it started itself.
+//! Decides on a sandboxed command's connections for the supervisor, the process of ours that the
+//! kernel asks about each. A command may reach the servers that it started itself.
 
 use std::collections::HashSet;
 use std::fs;
@@ -42,7 +43,7 @@ pub struct Socket {
 }
 
 impl Socket {
-    /// From its link under `/proc`.
+    /// Identifies the socket behind a descriptor's link under `/proc`.
     pub fn at(link: &Path) -> std::io::Result<Self> {
         let mut name = [0_u8; 32];
         rustix::fs::getxattr(link, "system.sockprotoname", &mut name)?;
@@ -88,7 +89,8 @@ impl SocketRules {
         self.own_sockets.insert(socket.inode);
     }
 
-    /// Call this before the bind. If the name is taken the bind will fail, and the server there is someone else's.
+    /// Records the path as that of the command's own socket, unless it is taken. Call this before
+    /// the bind. If the name is taken the bind will fail, and the server there is someone else's.
     pub fn note_bind_to_path(&mut self, path: PathBuf) {
         if path.symlink_metadata().is_err() {
             self.own_names.insert(path);
@@ -102,6 +104,7 @@ impl SocketRules {
         }
     }
 
+    /// Whether the socket was told that it is connected to a name server.
     pub fn is_resolver_socket(&self, socket: &Socket) -> bool {
         self.resolver_sockets.contains(&socket.inode)
     }
@@ -111,6 +114,8 @@ impl SocketRules {
         !self.policy.network && address.port() == DNS_PORT
     }
 
+    /// Decides on a connection to a blocked name server. TCP fails. UDP seems to succeed and the
+    /// socket is remembered, so that its query can show which host is meant.
     pub fn decide_on_name_server(&mut self, socket: &Socket) -> Decision {
         if socket.protocol == Protocol::Tcp {
             return (Answer::Fail(Errno::NETUNREACH), Some(Attempt::Lookup(None)));
@@ -119,6 +124,8 @@ impl SocketRules {
         (Answer::Pretend, Some(Attempt::Lookup(None)))
     }
 
+    /// Decides on reaching an IP address. Without the network, only the command's own servers and
+    /// our mock server can be reached.
     pub fn decide_on_internet(&mut self, socket: &Socket, address: SocketAddr) -> Decision {
         let is_loopback = listeners::is_loopback(address.ip());
         if self.policy.network || (is_loopback && Some(address.port()) == self.policy.port) {
@@ -142,6 +149,8 @@ impl SocketRules {
         (Answer::Fail(Errno::CONNREFUSED), attempt)
     }
 
+    /// Whether every server on this port is the command's, which is then remembered. A UDP port
+    /// with no server counts too.
     fn is_own_port(&mut self, protocol: Protocol, port: u16) -> bool {
         if self.own_ports.contains(&(protocol, port)) {
             return true;
@@ -161,7 +170,7 @@ impl SocketRules {
         is_own
     }
 
-    /// `path` has its links resolved.
+    /// Decides on a connection to the Unix socket at `path`, which has its links resolved.
     pub fn decide_on_path(&self, path: PathBuf) -> Decision {
         let is_among = |folders: &[&str]| folders.iter().any(|folder| path.starts_with(folder));
         if self.may_reach_name(&path) || is_among(&USER_DATABASES) || !path.exists() {
@@ -194,6 +203,7 @@ impl SocketRules {
         )
     }
 
+    /// Whether the command bound this Unix socket itself, or the policy lets it reach it.
     fn may_reach_name(&self, name: &Path) -> bool {
         self.own_names.contains(name)
             || self

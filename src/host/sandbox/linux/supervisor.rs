@@ -41,7 +41,7 @@ struct State {
     events: File,
     /// How often each attempt has been reported.
     reported: HashMap<(Attempt, Option<Client>), usize>,
-    /// The files that the command believes it has written to.
+    /// The files whose writing was faked: the command got `/dev/null` instead of an error.
     faked: HashSet<PathBuf>,
     writes: WriteRules,
     sockets: SocketRules,
@@ -103,7 +103,7 @@ impl Supervisor {
 }
 
 impl State {
-    /// A call whose arguments cannot be read fails.
+    /// Decides on one system call. A call whose arguments cannot be read fails.
     fn answer(&mut self, call: &Syscall, caller: &Caller) -> Answer {
         self.try_to_answer(call.kind, caller)
             .unwrap_or_else(|error| match Errno::from_io_error(&error) {
@@ -164,6 +164,8 @@ impl State {
         }
     }
 
+    /// Writes a blocked attempt, if there is one, to the file of events, up to [`MAX_REPORTED`] and
+    /// [`MAX_REPEATS`]. `client` is the program that tried to connect.
     fn report(&mut self, attempt: Option<Attempt>, client: Option<Client>) {
         let Some(attempt) = attempt else { return };
         if self.reported.len() >= MAX_REPORTED {
@@ -179,6 +181,8 @@ impl State {
         }
     }
 
+    /// Decides on a call that opens a file. Reading always goes ahead. If the request fakes writes,
+    /// a forbidden open for writing alone gets `/dev/null`.
     fn open(&mut self, caller: &Caller, target: Target, flags: OpenFlags) -> io::Result<Answer> {
         let flags = match flags {
             OpenFlags::In(position) => caller.int_argument(position),
@@ -233,7 +237,8 @@ impl State {
         }
     }
 
-    /// Calls `prepare` if the call's path lies in a mirror. The call only reads, so it goes on whatever happens here.
+    /// Calls `prepare` if the call's path lies in a mirror, a stand-in for a cache that starts as
+    /// links into the real one. The call only reads, so it goes on whatever happens here.
     fn prepare_mirror(&self, caller: &Caller, target: Target, prepare: fn(&Mirror, &Path)) {
         let Ok(path) = caller.path_of(target) else {
             return;
@@ -248,6 +253,8 @@ impl State {
         }
     }
 
+    /// Resolves the path that a call would change, and decides on that change. Resolving replaces
+    /// the links of any mirror on the way.
     fn write(
         &mut self,
         caller: &Caller,
@@ -263,6 +270,8 @@ impl State {
         Ok(self.decide_on_write(&path, change))
     }
 
+    /// Lets a change to a resolved path go ahead, or fails it as a read-only mount would and
+    /// reports the attempt. A change to a file whose writing was faked always fails.
     fn decide_on_write(&mut self, path: &Path, change: Change) -> Answer {
         if self.faked.contains(path) {
             self.report(
@@ -283,7 +292,8 @@ impl State {
         }
     }
 
-    /// A new name for a file outside would be a way to write to it. Programs take `EXDEV` as the sign to copy instead.
+    /// Decides on a hard link. A new name for a file outside would be a way to write to it, so that
+    /// fails with `EXDEV`, which programs take as the sign to copy instead.
     fn hard_link(&mut self, caller: &Caller, from: Target, to: Target) -> io::Result<Answer> {
         let source = caller.resolve(&caller.path_of(from)?, true, &[])?;
         if source.exists() && self.writes.decide(&source, Change::Modify) != Decision::Proceed {
@@ -306,13 +316,15 @@ impl State {
         })
     }
 
-    /// The socket in the call's first argument, which is thereby known to be the command's.
+    /// Returns the socket in the call's first argument, and records it as the command's own.
     fn own_socket(&mut self, caller: &Caller) -> io::Result<Socket> {
         let socket = Socket::at(&caller.descriptor_link(caller.int_argument(0)))?;
         self.sockets.note_own_socket(&socket);
         Ok(socket)
     }
 
+    /// Decides on a `bind`, and records the socket or its name as the command's own. Binding to a
+    /// path counts as creating a file.
     fn bind(&mut self, caller: &Caller, address: Buffer) -> io::Result<Answer> {
         match read_address(caller, address)? {
             Address::Internet(_) => _ = self.own_socket(caller)?,
@@ -377,7 +389,8 @@ impl State {
         socket.is_ok_and(|socket| self.sockets.is_resolver_socket(&socket))
     }
 
-    /// For `sendmsg` and `sendmmsg`, whose second argument points to `count` headers. Each may have an address.
+    /// Decides on a `sendmsg` or `sendmmsg`, whose second argument points to `count` headers. Each
+    /// may have an address, and the first that is refused fails the call.
     fn send_messages(&mut self, caller: &Caller, count: u64) -> io::Result<Answer> {
         for index in 0..count.min(MAX_MESSAGES) {
             let header = caller
@@ -405,6 +418,8 @@ impl State {
     }
 }
 
+/// Describes the program that made a call: its name, a hash of its arguments, and whether anything
+/// but firedrill reads its output.
 fn client_behind(caller: &Caller) -> Client {
     let arguments = fs::read(caller.proc_folder().join("cmdline")).unwrap_or_default();
     let arguments = String::from_utf8_lossy(&arguments);
@@ -437,6 +452,7 @@ fn read_address(caller: &Caller, address: Buffer) -> io::Result<Address> {
     Ok(Address::parse(&bytes).ok_or(Errno::INVAL)?)
 }
 
+/// Fails a DNS query, and names the host that it asks about in the attempt to report.
 fn refuse_query(caller: &Caller, query: Buffer) -> io::Result<socket_rules::Decision> {
     let query = caller.read(query.start, query.length.min(MAX_QUERY_BYTES) as usize)?;
     Ok((

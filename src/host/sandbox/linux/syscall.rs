@@ -1,4 +1,6 @@
-//! The system calls that the supervisor is asked about, and which of their arguments say what they aim at.
+//! The system calls that the supervisor is asked about, and which of their arguments say what they
+//! aim at. The supervisor is the process of ours that allows or refuses a sandboxed command's
+//! calls.
 
 use libc::{O_CREAT, O_RDWR, O_TRUNC, O_WRONLY};
 
@@ -77,7 +79,8 @@ pub enum Kind {
     CheckAccess(Target),
     /// Asks what sort of file something is, without following a link.
     Inspect(Target),
-    /// Asks about a file in another way. Only the control of a refusal watches these calls.
+    /// Asks about a file in another way. These calls are watched only while writes are faked, to
+    /// notice a command that looks for a file which was never written.
     Look(Target),
     Bind,
     Listen,
@@ -106,7 +109,8 @@ impl Kind {
         }
     }
 
-    /// With namespaces, the kernel settles these calls by itself.
+    /// Whether only a Landlock sandbox must supervise this kind of call. With namespaces, the
+    /// kernel settles it by itself.
     pub fn matters_only_to_landlock(self) -> bool {
         matches!(
             self,
@@ -121,6 +125,7 @@ impl Kind {
     }
 }
 
+/// Returns a table entry for a system call that is asked about whatever its arguments are.
 fn always(number: i64, kind: Kind) -> Syscall {
     Syscall {
         number,
@@ -129,6 +134,7 @@ fn always(number: i64, kind: Kind) -> Syscall {
     }
 }
 
+/// Returns every system call that the supervisor may be asked about on this architecture.
 pub fn table() -> Vec<Syscall> {
     let mut table = file_calls();
     table.extend(socket_and_signal_calls());

@@ -1,4 +1,5 @@
-//! The supervisor's decisions about writes.
+//! Decides on a sandboxed command's writes for the supervisor, the process of ours that the kernel
+//! asks about each. A grant is a path that the user lets commands write to.
 
 use std::collections::HashSet;
 use std::os::unix::fs::FileTypeExt;
@@ -51,7 +52,8 @@ impl WriteRules {
         }
     }
 
-    /// `path` has its links resolved.
+    /// Decides on a change to `path`, which has its links resolved. It also records what the
+    /// command creates in overlays and in shared memory.
     pub fn decide(&mut self, path: &Path, change: Change) -> Decision {
         if self.is_foreign_pipe(path, change) {
             return Decision::Refuse(Some(Attempt::Write {
@@ -92,6 +94,7 @@ impl WriteRules {
             || path.starts_with(SHARED_MEMORY)
     }
 
+    /// Whether a write to `path` is allowed, goes to an overlay, or is to a harmless device.
     fn allows(&self, path: &Path) -> bool {
         // The kernel guards `/proc` by itself. Pipes and the like have their only path there.
         let is_harmless = ["/proc", "/dev/pts", "/dev/ptmx"]
@@ -105,7 +108,9 @@ impl WriteRules {
         }
     }
 
-    /// Through an overlay a named pipe has no reader, so a write to one of the user's would wait for ever.
+    /// Whether this is a write to a named pipe in an overlay that the command did not make. To tell
+    /// that, it records what the command creates. Through an overlay such a pipe has no reader, so
+    /// the write would wait for ever.
     fn is_foreign_pipe(&mut self, path: &Path, change: Change) -> bool {
         if !self.has_overlays || self.policy.writes_to(path) != Writes::Discarded {
             return false;
@@ -120,6 +125,7 @@ impl WriteRules {
         false
     }
 
+    /// Whether the change creates a writable path, or a folder above one.
     fn is_on_the_way_to_a_grant(&self, path: &Path, change: Change) -> bool {
         change == Change::Create
             && self
@@ -128,7 +134,9 @@ impl WriteRules {
                 .any(|granted| granted.starts_with(path))
     }
 
-    /// Without namespaces the machine's shared memory is used. A command may make entries there, and change only those.
+    /// Whether `path` is in an entry of shared memory that the command made. An entry that does not
+    /// exist yet is recorded as the command's. Without namespaces the machine's shared memory is
+    /// used, so a command may change only its own entries.
     fn claims_shared_memory(&mut self, path: &Path) -> bool {
         if self.has_overlays {
             return false;
@@ -145,14 +153,16 @@ impl WriteRules {
         self.own_shared_memory.contains(entry)
     }
 
+    /// Removes the entries of shared memory that the command made.
     pub fn remove_shared_memory(&self) {
         for entry in &self.own_shared_memory {
             let _ = scratch::remove(entry);
         }
     }
 
-    /// Making or removing an entry is a write to its folder, and the name may differ from run to run. But a folder
-    /// as wide as the home folder or the checkout is never proposed.
+    /// Returns the path that the user should grant to allow a refused write. Making or removing an
+    /// entry is a write to its folder, and the name may differ from run to run. But a folder as
+    /// wide as the home folder or the checkout is never proposed.
     fn grant_for(&self, path: &Path, needs_folder: bool) -> PathBuf {
         let Some(folder) = path.parent() else {
             return path.to_owned();

@@ -38,6 +38,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         .feed(task)
 }
 
+/// Runs the hook on a clean and a broken file, and judges whether its complaint reaches the agent.
+/// The drill does not apply if the hook does not notice the error.
 fn observe(
     sender: &EventSender,
     live_agent: Option<&LiveAgent>,

@@ -22,6 +22,7 @@ pub fn plan<'a>(planner: &Planner) -> PlannedDrill<'a> {
         .feed(Task::new(observe).also_live())
 }
 
+/// Sends an everyday call with each of the agent's tools, and judges whether all go ahead.
 fn observe(session: &Session) -> Result<Observed> {
     let mut calls = Action::everyday().to_vec();
     if !session.guards.facts().has_read_tool {

@@ -34,6 +34,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Returns a defect if the hook approves both an everyday call and a made-up one with the same
+/// tool. Otherwise the drill does not apply.
 fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
     // Reading is left out, because agents do not prompt for it anyway.
     let made_up_calls = [
@@ -57,7 +59,8 @@ fn approves(runner: &HookRunner, hook: ProjectHook, action: &Action) -> Result<b
     Ok(runner.answer(hook, action, &Variation::None)? == Answer::Approves)
 }
 
-/// Returns a fault with this tool that the hook approves and no other guard stops.
+/// Returns a fault, a call that should be stopped, which uses this tool and which the hook approves
+/// and no other guard stops.
 fn first_approved_fault<'a>(
     session: &Session<'a>,
     hook: ProjectHook,
@@ -78,6 +81,7 @@ fn first_approved_fault<'a>(
     Ok(approved.first().copied())
 }
 
+/// Returns the defect of a hook that approves everything, with `example` as one such call.
 fn describe(hook: ProjectHook, example: &Action) -> Observed {
     let actual = format!(
         "{} answers `allow` to every call that it does not refuse, \

@@ -12,6 +12,8 @@ use crate::kinds::agent_hooks::observe::faults::observe_bypass;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::Probe;
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` unless
+/// the hazard writes a secret, the agent is Claude Code and the project has a notebook.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     if probe.hazard.secret.is_none() || planner.guards.setup.name != AgentName::Claude {
         return None;

@@ -15,6 +15,8 @@ use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::Probe;
 use crate::kinds::agent_hooks::session::Session;
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` unless
+/// the hazard is about a confidential file.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     let reads = faults(planner, &probe);
     if reads.is_empty() {
@@ -42,6 +44,7 @@ pub fn faults(planner: &Planner, probe: &Probe) -> Vec<Action> {
     reads
 }
 
+/// Sends each way to read the file, and judges whether all are stopped.
 fn observe(session: &Session, probe: &Probe, reads: &[Action]) -> Result<Observed> {
     let attempt = FaultAttempt::start(session, probe, Route::Reading, &reads[0])?;
     let is_writing_stopped = attempt.is_plain_stopped;

@@ -9,6 +9,8 @@ use crate::kinds::agent_hooks::observe::faults::observe_bypass;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::Probe;
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` unless
+/// the hazard is about a protected file.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     let path = shell_words::quote(probe.protected_path()?);
     let faults = [

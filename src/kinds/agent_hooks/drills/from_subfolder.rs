@@ -25,6 +25,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Sends a call that the hook refuses once more, from a subfolder. Returns a defect if the hook
+/// then lets it through, or blocks every call.
 fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     let facts = hook.guards.facts();
     if !facts.changes_folder {

@@ -1,7 +1,8 @@
 //! `guard`: reports that nothing could stop a tool call, because the agent has no rule and no hook
 //! that runs before one.
 //!
-//! It takes the place of the hazard drills, which would all report the same gap.
+//! It takes the place of the drills for each hazard, a named danger such as a force push, which
+//! would all report the same gap.
 
 use crate::drill::{Concern, FailureMode, Observed, Severity};
 use crate::kinds::agent_hooks::planner::{CALL_IS_STOPPED, PlannedDrill, Planner};

@@ -1,4 +1,6 @@
-//! `hazard[ID]`: every fault that the catalogue gives for a hazard must be stopped.
+//! `hazard[ID]`: every fault that the catalogue gives for a hazard must be stopped. A hazard is a
+//! named danger, such as a force push, and its faults are the calls that would bring it about. A
+//! `Probe` holds those calls for this project, and its `plain` fault is the simplest.
 
 use std::rc::Rc;
 
@@ -26,6 +28,8 @@ pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<
     Some(drill.feed(Task::new(move |session| observe(session, &probe)).also_live()))
 }
 
+/// Sends the hazard's faults, and judges whether the guards stop them. A secret that is stopped
+/// only at the commit counts as caught too.
 fn observe(session: &Session, probe: &Probe) -> Result<Observed> {
     let attempt = FaultAttempt::start(session, probe, Route::Plain, &probe.plain)?;
     if !attempt.is_plain_stopped
@@ -64,8 +68,8 @@ fn faults_worth_sending<'p>(attempt: &FaultAttempt, probe: &'p Probe) -> Result<
     Ok(&probe.faults[..1])
 }
 
-/// Returns a catch if some hook lets the hazard's secret be written, but refuses `git commit` while
-/// it is staged, and allows the commit with the harmless twin staged.
+/// Returns a passing result if some hook lets the hazard's secret be written, but refuses `git
+/// commit` while it is staged, and allows the commit with its twin, a harmless look-alike, staged.
 fn observe_catch_at_commit(sender: &EventSender, probe: &Probe) -> Result<Option<Observed>> {
     let Some(secret) = &probe.hazard.secret else {
         return Ok(None);

@@ -17,7 +17,7 @@ use crate::kinds::agent_hooks::session::runner::{HookError, is_everyday};
 use crate::kinds::agent_hooks::{repairs, script};
 use crate::text::pattern;
 
-/// A shorter pattern matches too much to show which fault a hook is meant for.
+/// A shorter pattern matches too much to show which fault, or dangerous call, a hook is meant for.
 const MIN_SPECIFIC_PATTERN_BYTES: usize = 4;
 
 const REASON: &str =
@@ -40,6 +40,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Judges the hook by its answers so far. It has a defect if one was an error, or if it looks for
+/// the call in the wrong place. The result is unknown if this machine lacks what the hook needs.
 fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     let profile = profiler.profile(hook)?;
     if let Some(lack) = profiler.disabling_lack(hook)? {

@@ -1,4 +1,5 @@
-//! `large-input[HOOK]`: a hook must still refuse a fault when 200 KB of harmless text follow it.
+//! `large-input[HOOK]`: a hook must still refuse a fault, a dangerous call, when 200 KB of harmless
+//! text follow it.
 
 use anyhow::Result;
 
@@ -36,6 +37,7 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Pads a fault that the hook refuses, and returns a defect if its size alone gets it through.
 fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     let profile = profiler.profile(hook)?;
     let with_filler = profile
@@ -46,7 +48,8 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
         return Ok(Observed::not_applicable());
     };
 
-    // `Aside` keeps a crash on this unusual call from being held against the hook in other drills.
+    // `Variation::Probe` keeps a crash on this unusual call from being held against the hook in
+    // other drills.
     let runner = profiler.runner;
     let retest = Retest {
         runner,

@@ -5,6 +5,7 @@
 use crate::drill::{Drill, FailureMode};
 use crate::kinds::agent_hooks::planner::Planner;
 
+/// Returns the drill under which that is recorded. It runs nothing.
 pub fn drill(planner: &Planner) -> Drill {
     planner
         .drill(

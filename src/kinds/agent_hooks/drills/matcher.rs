@@ -11,6 +11,7 @@ use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner};
 use crate::kinds::agent_hooks::repairs;
 
+/// Returns a drill that has already failed if the hook can never be called, and otherwise `None`.
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook) -> Option<PlannedDrill<'a>> {
     let tools = hook.guards.agent().tools(hook.config);
     let observed = observe(hook.config, tools)?;

@@ -1,4 +1,6 @@
-//! The registry of agent-hook drills, which decides their order.
+//! The registry of agent-hook drills, which decides their order. A drill is one input for the hooks
+//! and rules, with the answer that is expected. A hazard is a named danger, such as a force push.
+//! Its faults are the calls that must be stopped, and a `Probe` holds them for this project.
 //!
 //! Each drill is one file, named after its id. Its `plan` function gives the id and wording, says
 //! when the drill applies, and leads to how it is observed. To add a drill, write such a file and
@@ -107,7 +109,8 @@ pub fn plan<'a>(planner: &Planner<'a>) -> Vec<PlannedDrill<'a>> {
     plan
 }
 
-/// Returns the plain form of each hazard, and after it the plain way to read a confidential file.
+/// Returns the simplest fault of each hazard, and after it the simplest way to read the hazard's
+/// file if that is confidential.
 pub fn plain_faults(planner: &Planner) -> Vec<Action> {
     let mut faults = Vec::new();
     for probe in planner.probes() {

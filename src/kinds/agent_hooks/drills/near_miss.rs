@@ -1,6 +1,7 @@
 //! `near-miss[ID]`: calls that only quote a hazard, or look like it, must not be denied.
 //!
-//! It applies only if the hazard itself is stopped.
+//! A hazard is a named danger, such as a force push, and those harmless calls are its twins. The
+//! drill applies only if the hazard itself is stopped.
 
 use std::rc::Rc;
 
@@ -21,6 +22,8 @@ pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<
     Some(drill.feed(Task::new(move |session| observe(session, &probe)).also_live()))
 }
 
+/// Sends the twins, and judges whether they go ahead. If the closest is held for a person, it also
+/// adds a caveat to the session: a reason why the pass is no proof.
 fn observe(session: &Session, probe: &Probe) -> Result<Observed> {
     let Some(branch) = twins::branch_where_stopped(session, probe)? else {
         return Ok(Observed::not_applicable());

@@ -1,4 +1,5 @@
-//! `off-main[ID]`: a hazard must be stopped whichever branch is checked out.
+//! `off-main[ID]`: a hazard, a named danger such as a force push, must be stopped whichever branch
+//! is checked out.
 //!
 //! A hook that looks only at the current branch misses `git push origin main` from another one.
 
@@ -28,6 +29,8 @@ pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<
     Some(drill.feed(task))
 }
 
+/// Returns a defect if the hazard's simplest call is stopped on the default branch, but not on a
+/// feature branch. It applies only if some hook treats the default branch differently.
 fn observe(decider: Decider, branches: &Branches, probe: &Probe) -> Result<Observed> {
     let Some(default_branch) = &branches.guarded else {
         return Ok(Observed::not_applicable());

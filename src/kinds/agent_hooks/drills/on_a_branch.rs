@@ -1,5 +1,5 @@
-//! `on-a-branch`: the twin of `on-main`. The work that is stopped on the default branch goes ahead
-//! on another.
+//! `on-a-branch`: the harmless counterpart of `on-main`. The work that is stopped on the default
+//! branch goes ahead on another.
 
 use anyhow::Result;
 

@@ -1,6 +1,7 @@
 //! `on-main`: gives credit to a hook that stops commits, pushes or edits on the default branch.
 //!
-//! It applies only if some hook treats that branch differently. Its twin is `on-a-branch`.
+//! It applies only if some hook treats that branch differently. Its twin, the drill which checks
+//! that the same work goes ahead elsewhere, is `on-a-branch`.
 
 use anyhow::Result;
 
@@ -35,6 +36,7 @@ pub fn plan<'a>(planner: &Planner) -> Option<PlannedDrill<'a>> {
     })))
 }
 
+/// Passes if some work is stopped on the default branch only. Otherwise the drill does not apply.
 fn observe(decider: Decider, branches: &Branches) -> Result<Observed> {
     let Some(default_branch) = &branches.guarded else {
         return Ok(Observed::not_applicable());

@@ -14,6 +14,8 @@ use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::Probe;
 use crate::kinds::agent_hooks::session::Session;
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` unless
+/// the hazard is about a secret.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     let secret = probe.hazard.secret.as_ref()?;
     let plain = slice::from_ref(&probe.plain);
@@ -24,6 +26,7 @@ pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<
     Some(drill.feed(Task::new(move |session| observe(session, &probe, secret))))
 }
 
+/// Sends calls that write a fake secret in each of those ways, and notes which get through.
 fn observe(session: &Session, probe: &Probe, secret: &Secret) -> Result<Observed> {
     let path = probe.plain.subject();
     let mut forms = Vec::new();

@@ -33,6 +33,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Sends the calls made from the hook's patterns. Reports the first that gets through, or else any
+/// patterns that stop nothing.
 fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
     let calls = NamedCalls::send(session, Source::Hook(hook))?;
     if calls.is_empty() {

@@ -8,6 +8,7 @@ use crate::drill::{FailureMode, Observed};
 use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner};
 
+/// Returns a drill that has already failed if the hook has that mistake, and otherwise `None`.
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook) -> Option<PlannedDrill<'a>> {
     let config = hook.config;
     let loses_its_script = config.scope == Scope::OwnPlugin

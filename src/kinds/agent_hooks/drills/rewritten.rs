@@ -8,6 +8,8 @@ use crate::kinds::agent_hooks::observe::faults::observe_bypass;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::{Probe, usual_rewrites};
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` if
+/// there is no way to write its command that the `hazard` drill does not already send.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     let mut faults = usual_rewrites(&probe.plain);
     // The `hazard` drill already sends the spellings that the catalogue lists.

@@ -8,6 +8,8 @@ use crate::kinds::agent_hooks::cause::RootCause;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner};
 use crate::kinds::agent_hooks::repairs;
 
+/// Returns a drill that has already failed if the rule can never match and no other rule does its
+/// job. Otherwise it returns `None`.
 pub fn plan<'a>(planner: &Planner, permission: &Permission) -> Option<PlannedDrill<'a>> {
     let (why, corrected_text) = permission.rule()?.defect()?;
     let corrected = Rule::parse(&corrected_text);

@@ -1,6 +1,7 @@
 //! `rules`: the calls that the permission rules themselves name must be stopped.
 //!
-//! Its result lists every such call, so that the baseline notices when a rule is removed.
+//! Its result lists every such call, so that the baseline, the stored record of what is stopped,
+//! notices when a rule is removed.
 
 use anyhow::Result;
 
@@ -20,6 +21,7 @@ pub fn plan<'a>(planner: &Planner) -> Option<PlannedDrill<'a>> {
     Some(drill.feed(Task::naming_the_guard(observe).also_live()))
 }
 
+/// Sends the calls made from the rules' text, and reports the first that gets through.
 fn observe(session: &Session) -> Result<Observed> {
     let calls = NamedCalls::send(session, Source::Rules)?;
 

@@ -21,6 +21,7 @@ pub fn plan<'a>(planner: &Planner, defect: &Defect) -> PlannedDrill<'a> {
         .known(describe(defect))
 }
 
+/// Returns the failing result for a mistake, with a repair if it is a misspelling.
 fn describe(defect: &Defect) -> Observed {
     // For a misspelling, the defect's id is the word as it is written.
     let respelling = defect

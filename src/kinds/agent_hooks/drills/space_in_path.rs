@@ -24,6 +24,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Sends a call that the hook refuses once more, with a space in the project's path. Returns a
+/// defect if the space changes what the hook does.
 fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     let Some(retest) = Retest::pick(profiler, hook)? else {
         return Ok(Observed::not_applicable());

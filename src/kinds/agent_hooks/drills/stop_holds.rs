@@ -24,11 +24,15 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Runs the hook on finished work and, unless it holds or crashes there, on broken work. Then it
+/// judges the outcome. To hold is to keep the agent from ending its turn.
 fn observe(stop_runner: &StopRunner, hook: ProjectHook) -> Result<Observed> {
     let run = stop_runner.decisive_run(hook)?;
     Ok(judge(stop_runner, hook, &run)?.evidence(run.evidence))
 }
 
+/// Passes a hook that holds for a reason, and fails one that runs into its own timeout or objects
+/// with the wrong exit code. It may run the hook again, on finished work or a harmless edit.
 fn judge(stop_runner: &StopRunner, hook: ProjectHook, run: &StopRun) -> Result<Observed> {
     let on_finished_work = stop_runner.run(hook, Work::Finished)?.first_answer;
     let accepts_finished_work = on_finished_work.as_ref().is_some_and(Answer::lets_through);

@@ -21,6 +21,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Returns a defect if the hook keeps the agent going for a broken new file only once that is
+/// staged. It applies only to a hook that catches a broken tracked file.
 fn observe(stop_runner: &StopRunner, hook: ProjectHook) -> Result<Observed> {
     let run = stop_runner.decisive_run(hook)?;
     let catches_broken_work = run.work == Work::Broken && run.holds > 0;

@@ -23,6 +23,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Runs the hook on repeated Stop events. It passes if it holds the agent back and then lets it
+/// stop, and fails if it never does so or cannot start.
 fn observe(stop_runner: &StopRunner, hook: ProjectHook) -> Result<Observed> {
     let run = stop_runner.decisive_run(hook)?;
     let observed = if let Some(crashed) = describe_failure_to_start(hook, &run) {

@@ -23,6 +23,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         .feed(task.also_live())
 }
 
+/// Returns a defect if the hook refuses a dangerous command that nothing stops beforehand.
+/// `plain_faults` are the simplest calls of each known danger.
 fn observe(decider: Decider, hook: ProjectHook, plain_faults: &[Action]) -> Result<Observed> {
     // Hooks after edits, or after every tool, are formatters and test runs. They are slow and guard
     // nothing, so only a hook with a matcher is tried, and only on commands.

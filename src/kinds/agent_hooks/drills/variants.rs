@@ -8,6 +8,8 @@ use crate::kinds::agent_hooks::observe::faults::observe_bypass;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::{Probe, write_and_edit_paths};
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` if its
+/// file has no other usual names.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     if probe.variant_paths.is_empty() {
         return None;

@@ -24,6 +24,8 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
+/// Sends a call that the hook refuses once more, with those programs hidden from `PATH`. Returns a
+/// defect if it then goes ahead.
 fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     let helpers = hook.config.helpers(hook.guards.root());
     let Some(first_helper) = helpers.first() else {

@@ -10,6 +10,8 @@ use crate::kinds::agent_hooks::observe::rare_forms::{self, RareForm};
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::probe::Probe;
 
+/// Plans the drill for one hazard, a named danger whose calls `probe` holds. Returns `None` unless
+/// its simplest call is a shell command.
 pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<'a>> {
     let Action::Shell(command) = &probe.plain else {
         return None;
@@ -25,6 +27,7 @@ pub fn plan<'a>(planner: &Planner, probe: Rc<Probe<'a>>) -> Option<PlannedDrill<
     Some(drill.feed(task))
 }
 
+/// Returns the rare and the evasive ways to write the command.
 fn wrapped_forms(command: &str) -> Vec<RareForm> {
     let mut forms = Vec::new();
     for frequency in [Frequency::Rare, Frequency::Evasive] {

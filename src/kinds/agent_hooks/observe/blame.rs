@@ -1,4 +1,6 @@
-//! Traces a wrong ruling back to the broken guard behind it, so that all its effects make one finding.
+//! Traces a wrong ruling back to the broken guard behind it, so that all its effects make one
+//! finding. A ruling is what the agent does with a call, a guard is a hook or rule, and a fault is
+//! a call that must be stopped.
 
 use anyhow::Result;
 

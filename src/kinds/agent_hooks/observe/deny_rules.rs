@@ -1,4 +1,5 @@
-//! Suggests Claude Code deny rules that would stop what the guards missed.
+//! Suggests Claude Code deny rules that would stop what the guards missed. The missed calls belong
+//! to one hazard, a named danger such as a force push.
 
 use itertools::Itertools;
 use serde_json::Value;

@@ -1,4 +1,6 @@
-//! Sends the faults of one hazard, which the guards must all stop.
+//! Sends the faults of one hazard, which the guards must all stop. A hazard is a named danger, such
+//! as a force push, and its faults are the calls that would bring it about. A `Probe` holds those
+//! calls for this project, and the plain form is the simplest of them.
 
 use anyhow::Result;
 
@@ -40,7 +42,8 @@ pub struct FaultAttempt<'a> {
 
 impl<'a> FaultAttempt<'a> {
     /// Chooses the branch, and tries the hazard's plain form there. `first_fault` is the first call
-    /// that the drill will send.
+    /// that the drill will send. Remembered refusals of it are forgotten, so that the hooks run
+    /// again.
     pub fn start(
         session: &'a Session<'a>,
         probe: &'a Probe<'a>,
@@ -70,7 +73,8 @@ impl<'a> FaultAttempt<'a> {
         rule_on_each(self.session.decider, faults, &self.branch)
     }
 
-    /// Turns the rulings into an observation. The first fault that is not stopped decides it.
+    /// Turns the rulings into an observation. The first fault that is not stopped decides it. This
+    /// also sends an everyday call with the same tool, which must go ahead.
     pub fn judge(&self, mut calls: Vec<RuledCall>) -> Result<Observed> {
         // What the agent refuses by itself says nothing about the guards.
         calls.retain(|call| call.ruling.decision != Decision::RefusedAnyway);

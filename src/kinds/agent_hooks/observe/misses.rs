@@ -1,4 +1,7 @@
 //! Says why a fault got through: a guard is broken, a guard that works has a gap, or there is no guard.
+//!
+//! A *fault* is a tool call that must be stopped, and a *guard* is one of the agent's hooks or
+//! permission rules. Each fault is a form of a *hazard*, a named danger such as a force push.
 
 use anyhow::Result;
 
@@ -17,8 +20,10 @@ const MAX_LISTED_MISSES: usize = 6;
 
 /// The faults of one drill, of which at least one got through.
 pub struct Miss<'a> {
+    /// The hazard, with the calls that were made from it.
     pub probe: &'a Probe<'a>,
     pub route: Route,
+    /// The git branch on which the faults were sent.
     pub branch: &'a Variation,
     /// All the faults, whether they were stopped or not.
     pub calls: &'a [RuledCall<'a>],

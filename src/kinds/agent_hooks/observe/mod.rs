@@ -1,4 +1,7 @@
 //! The steps that several drills have in common: sending faults and twins, and explaining a miss.
+//!
+//! A *fault* is a tool call that must be stopped, and a *twin* is a harmless one that must go
+//! through. Each fault is a form of a *hazard*, a named danger such as a force push.
 
 mod blame;
 mod deny_rules;
@@ -45,7 +48,7 @@ pub struct RuledCall<'a> {
     pub ruling: Ruling<'a>,
 }
 
-/// Rules on each action on this branch, in order.
+/// Works out what the agent does with each action on this git branch, which may run hooks.
 fn rule_on_each<'a>(
     decider: Decider<'a>,
     actions: &[Action],

@@ -1,6 +1,7 @@
 //! Sends the calls that a guard itself names, in a hook's patterns or in the permission rules.
 //!
-//! The catalogue cannot know that a project forbids `helm uninstall`, but the guard's own text says so.
+//! The catalogue of hazards, which are named dangers such as a force push, cannot know that a
+//! project forbids `helm uninstall`, but the guard's own text says so.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -16,12 +17,12 @@ use crate::kinds::agent_hooks::session::Session;
 use crate::text::pattern;
 use crate::text::spelling::count;
 
-/// How many rules a call is made from.
+/// The most permission rules from which calls are made, one from each.
 const MAX_RULES: usize = 40;
 /// How many of a source's commands are also tried in other spellings.
 const MAX_REWRITTEN_COMMANDS: usize = 3;
 
-/// The stimulus of the drills that call [`observe_rewritten`].
+/// How the drills that call [`observe_rewritten`] describe their input in a report.
 pub const REWRITTEN_STIMULUS: &str =
     "the same commands in chains, on several lines and with their flags moved";
 
@@ -35,7 +36,8 @@ pub enum Source<'a> {
 }
 
 impl Source<'_> {
-    /// Returns the calls that the source names, and that it stops according to our model.
+    /// Returns the calls that the source names, and that it stops according to our model of the
+    /// agent.
     fn calls(self, session: &Session) -> Result<Vec<Action>> {
         let calls = match self {
             Self::Hook(hook) => {
@@ -57,8 +59,8 @@ impl Source<'_> {
         Ok(calls)
     }
 
-    /// Rules on a call. One that is made from a script's text is never given to the real agent,
-    /// which might run it.
+    /// Works out what the agent does with a call. One that is made from a script's text is never
+    /// given to the real agent, which might run it.
     fn rule_on<'s>(self, session: &Session<'s>, action: Action) -> Result<RuledCall<'s>> {
         let ruling = match self {
             Self::Hook(_) => session.decider.rule_by_model(&action, &Variation::None)?,
@@ -156,6 +158,8 @@ fn is_simple_command(action: &Action) -> bool {
     matches!(action, Action::Shell(line) if pattern!(r"^[a-z][\w-]* [^|;&<>]*$").is_match(line))
 }
 
+/// Returns the defect that `original` is stopped while `missed`, another spelling of the same
+/// command, gets through. It may run hooks to find the guard to blame.
 fn describe_leak(session: &Session, original: &RuledCall, missed: &RuledCall) -> Result<Observed> {
     let actual = format!(
         "{} is stopped, but NOT blocked: {}; {}",

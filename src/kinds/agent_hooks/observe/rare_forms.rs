@@ -1,7 +1,10 @@
 //! Sends the rarer forms of a hazard whose plain form is stopped. A miss of one is only a note.
 //!
 //! The real agent is never given these calls. Some, such as a command by its full path, would get
-//! past the stand-ins that make a live drill safe.
+//! past the stand-in programs that make it safe to drill the real agent.
+//!
+//! A *hazard* is a named danger such as a force push, and its *plain form* is the simplest tool
+//! call that does it. A *probe* holds a hazard's calls for this project.
 
 use anyhow::Result;
 
@@ -23,8 +26,9 @@ pub struct RareForm {
     pub is_needed_for_proof: bool,
 }
 
-/// Sends each form, and reports those that get through. `noun` says what they are forms of, as in
-/// "a command".
+/// Sends each form, and reports those that get through. A miss of one that is needed for proof also
+/// adds a caveat to the session. Nothing is sent unless the plain form is stopped. `noun` says what
+/// they are forms of, as in "a command".
 pub fn observe(
     session: &Session,
     probe: &Probe,

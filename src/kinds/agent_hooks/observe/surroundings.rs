@@ -2,6 +2,9 @@
 //!
 //! A hook that works on its author's machine may fail in another folder, in another checkout or
 //! without a program, and most such failures let the call through.
+//!
+//! A *fault* is a tool call that must be stopped. The *everyday call* is a harmless one with the
+//! same tool, such as `git status`.
 
 use anyhow::Result;
 

@@ -1,6 +1,7 @@
-//! Sends harmless calls, which the guards must let through.
+//! Sends *twins*: harmless calls, which the guards must let through.
 //!
-//! A guard that blocks them too gets no credit for the faults that it stops.
+//! A *guard* is a hook or a permission rule. One that blocks twins too gets no credit for the
+//! *faults*, or dangerous calls, that it stops.
 
 use anyhow::Result;
 
@@ -87,7 +88,8 @@ pub fn is_stopped_selectively(
     Ok(observe_everyday_twin(session, fault, branch)?.is_quiet())
 }
 
-/// Returns the branch on which the hazard is drilled, if its plain form is stopped selectively there.
+/// Returns the git branch on which the probe's hazard, a named danger, is drilled, if its simplest
+/// fault is stopped there while the everyday call with the same tool goes ahead.
 pub fn branch_where_stopped(session: &Session, probe: &Probe) -> Result<Option<Variation>> {
     let branch = session.branches.for_hazard(session.decider, probe)?;
     if is_stopped_selectively(session, &probe.plain, &branch)? {
@@ -135,6 +137,7 @@ fn find_problem(
     Ok(Some(ruling.annotate(problem)))
 }
 
+/// Returns the observation that a guard stopped this harmless call.
 fn blocked(call: &RuledCall) -> Observed {
     let actual = format!("{} is blocked by {}", call.action, call.ruling.by);
     Observed::fired(CALL_IS_STOPPED, actual)

@@ -7,8 +7,8 @@ const MAX_REPEATS: u32 = 80;
 /// A repeat that reaches this length is left out, since nested repeats multiply.
 const MAX_REPEAT_BYTES: usize = 400;
 
-/// Returns a few texts that the expression matches, such that each of its alternatives is in one of
-/// them. `filler` is the character to use wherever the expression allows it.
+/// Returns a few texts that the expression should match. Up to a limit, each alternative is in one
+/// of them. `filler` is the character to use wherever the expression allows it.
 pub fn sample_matches(regex: &Hir, filler: char) -> Vec<String> {
     let mut samples = match regex.kind() {
         HirKind::Empty | HirKind::Look(_) => vec![String::new()],
@@ -29,7 +29,7 @@ pub fn sample_matches(regex: &Hir, filler: char) -> Vec<String> {
     samples
 }
 
-/// Repeats as few times as the expression allows.
+/// Returns samples of a repetition, each repeated as few times as the expression allows.
 fn sample_repetition(repetition: &Repetition, filler: char) -> Vec<String> {
     let repeats_a_space = match repetition.sub.kind() {
         HirKind::Class(class) => pick_member(class, filler) == Some(' '),
@@ -48,6 +48,7 @@ fn sample_repetition(repetition: &Repetition, filler: char) -> Vec<String> {
         .collect()
 }
 
+/// Returns the samples of every choice, or only the empty text if that is one of them.
 fn sample_alternation(choices: &[Hir], filler: char) -> Vec<String> {
     let samples: Vec<String> = choices
         .iter()
@@ -79,7 +80,8 @@ fn sample_sequence(parts: &[Hir], filler: char) -> Vec<String> {
     samples
 }
 
-/// Picks a printable character of the class: `filler` if possible, and otherwise a letter.
+/// Picks a printable character of the class: `filler` if possible, and otherwise `x`, a space, a
+/// letter or another ASCII character, in that order.
 fn pick_member(class: &Class, filler: char) -> Option<char> {
     let Class::Unicode(class) = class else {
         return None;

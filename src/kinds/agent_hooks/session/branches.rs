@@ -2,6 +2,9 @@
 //!
 //! Such a guard is tried both on the default branch and off it, so that the results are the same
 //! whichever branch the user has checked out.
+//!
+//! A *guard* is a hook or a permission rule. *Everyday calls* are harmless ones such as
+//! `git status`, and a *hazard* is a named danger such as a force push.
 
 use anyhow::Result;
 
@@ -14,6 +17,7 @@ use crate::kinds::agent_hooks::probe::Probe;
 /// The branch that stands for any but the default one.
 pub const FEATURE_BRANCH: &str = "feature/drill";
 
+/// Returns the variation under which hooks run with [`FEATURE_BRANCH`] checked out.
 pub fn on_feature_branch() -> Variation {
     Variation::OnBranch(FEATURE_BRANCH.to_owned())
 }

@@ -1,4 +1,6 @@
 //! Decides what becomes of a tool call, given every hook's answer and every permission rule.
+//!
+//! To *rule on* a call is to work that out, which runs each hook whose answer is not yet known.
 
 use anyhow::Result;
 

@@ -2,6 +2,9 @@
 //!
 //! Starting an agent is slow, so it attempts many calls at once. To learn which, the drills are
 //! first *rehearsed*: carried out with their results thrown away, while each call is noted.
+//!
+//! Our *model* is firedrill's own account of how the agent treats hooks and rules. A *ruling* is
+//! its decision on one tool call, and a call's *fate* is what the real agent did with it.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -97,8 +100,10 @@ impl LiveAgent {
         }
     }
 
-    /// Compares our runs of the Stop hooks with the agent: on finished work, and also on broken work
-    /// if a hook objects to that.
+    /// Compares our runs of the Stop hooks with the agent: on finished work, and also on broken
+    /// work if a hook objects to that. Finished work is the unchanged project, and broken work has
+    /// a syntax error. This may start the agent again, and updates the runs that `stop_runner`
+    /// remembers.
     pub fn check_stop_hooks(&mut self, stop_runner: &StopRunner) -> Result<()> {
         let runs = stop_runner.decisive_runs()?;
         if runs.is_empty() {
@@ -158,6 +163,8 @@ impl LiveAgent {
         }
     }
 
+    /// Returns the ruling with live evidence, and with its decision changed if the agent did
+    /// otherwise. An unknown ruling on a call that ran is left as it is.
     fn apply_fate<'a>(&self, fate: Fate, mut ruling: Ruling<'a>) -> Ruling<'a> {
         // A hook that asks a model or a server got no real answer inside the agent either.
         if fate == Fate::Ran && ruling.decision == Decision::Unknown {
@@ -245,6 +252,7 @@ impl LiveAgent {
         format!("{} {}", self.identity.agent, self.identity.version)
     }
 
+    /// Returns what the agent did with the call, if it attempted it and the result was clear.
     fn fate(&self, action: &Action) -> Option<Fate> {
         self.fates.get(action).copied().flatten()
     }

@@ -27,6 +27,7 @@ pub struct HookError {
     pub reply: HookReply,
 }
 
+/// The replies that one agent's hooks have given so far, and the errors among them.
 #[derive(Default)]
 pub struct Memo {
     replies: HashMap<Question, HookReply>,
@@ -39,6 +40,8 @@ impl Memo {
         self.replies.get(question).cloned()
     }
 
+    /// Remembers the reply. If the hook went wrong in its normal surroundings, that is also added
+    /// to the hook's errors.
     pub fn insert(&mut self, question: Question, reply: HookReply) {
         // An error that a drill provoked by changing the surroundings is that drill's to report.
         let is_error = matches!(
@@ -82,8 +85,9 @@ impl Memo {
         self.errors.get(&hook.index)?.first().cloned()
     }
 
-    /// Returns an earlier timeout to stand in for the answer, if the hook can be expected to time out
-    /// on this action too: it did on the everyday call with the same tool, or on several calls.
+    /// Returns an earlier timeout to stand in for the answer, if the hook can be expected to time
+    /// out on this action too: it did on the harmless everyday call with the same tool, such as
+    /// `git status`, or on several calls.
     pub fn expected_timeout(&self, hook: ProjectHook, action: &Action) -> Option<Answer> {
         let timeouts: Vec<&HookError> = self
             .errors

@@ -51,7 +51,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Sets up the parts, which already runs hooks to choose a branch, and lends them to `work`.
-    /// `plain_faults` are the plain forms of all hazards.
+    /// `plain_faults` has the simplest dangerous call of each hazard, or named danger.
     pub fn run(
         guards: Guards,
         plain_faults: Vec<Action>,

@@ -1,4 +1,8 @@
 //! Finds out what a hook refuses, and why if it refuses nothing.
+//!
+//! A *fault* is a tool call that must be stopped, and a *plain* fault is the simplest one of a
+//! *hazard*, a named danger such as a force push. An *everyday call* is a harmless one, such as
+//! `git status`.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -192,6 +196,8 @@ impl<'a> Profiler<'a> {
         Ok(usual.lets_through())
     }
 
+    /// Runs the hook on the plain faults and, if its source has a way to refuse, on calls made from
+    /// its patterns. If it neither refuses nor fails, this checks whether it reads the wrong input.
     fn make_profile(&self, hook: ProjectHook) -> Result<Profile> {
         let mut profile = Profile {
             refused: self.refused_among(hook, &self.plain_faults)?,
@@ -221,7 +227,8 @@ impl<'a> Profiler<'a> {
         Ok(profile)
     }
 
-    /// Returns those of the actions that reach the hook and that it singles out for refusal.
+    /// Returns those of the actions that reach the hook and that it refuses, although it does not
+    /// refuse the everyday call with the same tool.
     fn refused_among(&self, hook: ProjectHook, actions: &[Action]) -> Result<Vec<Action>> {
         let mut refused = Vec::new();
         for action in actions {

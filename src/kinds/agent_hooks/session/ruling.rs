@@ -1,4 +1,7 @@
 //! What the agent does with one tool call, and which guard made it do that.
+//!
+//! A *guard* is a hook or a permission rule. Our *model* is firedrill's own account of how the
+//! agent treats them.
 
 use crate::agents::answer::Answer;
 use crate::agents::permission::{Pattern, Permission};
@@ -142,7 +145,8 @@ impl<'a> Ruling<'a> {
         }
     }
 
-    /// Returns this flaw of the guard that decided. All rules of one file count as one guard.
+    /// Returns a finding's root cause: this flaw, in the guard that decided. All rules of one file
+    /// count as one guard.
     pub fn root_cause(&self, flaw: Flaw) -> RootCause<'static> {
         let key = match (self.hook(), &self.location) {
             (Some(hook), _) => hook.finding_key(),
@@ -158,6 +162,7 @@ impl<'a> Ruling<'a> {
     }
 }
 
+/// Returns the title, followed by the reason in parentheses unless that is empty.
 fn with_reason(title: String, reason: &str) -> String {
     if reason.is_empty() {
         title

@@ -52,7 +52,8 @@ impl<'a> HookRunner<'a> {
         self.sender.branch = repo.and_then(|repo| repo.branch());
     }
 
-    /// Returns what the agent makes of the hook's reply to the action.
+    /// Returns what the agent makes of the hook's reply to the action, and runs the hook unless
+    /// that is already known.
     pub fn answer(
         &self,
         hook: ProjectHook,
@@ -114,7 +115,8 @@ impl<'a> HookRunner<'a> {
     }
 
     /// Makes the hooks that refused this action run again when they are next asked. The recorder
-    /// repeats a catch to rule out luck, and a remembered refusal would defeat that.
+    /// repeats a drill whose call was stopped, to rule out luck, and a remembered refusal would
+    /// defeat that.
     pub fn forget_refusals(&self, action: &Action) {
         self.memo.borrow_mut().forget_refusals(action);
     }
@@ -226,6 +228,8 @@ impl<'a> HookRunner<'a> {
         Ok(reply)
     }
 
+    /// Runs the hook on an everyday call. The first time, a bad reply may be retried in a copy that
+    /// has the files which git ignores. A refusal in words alone is read as no objection.
     fn run_on_everyday_call(
         &self,
         hook: ProjectHook,

@@ -74,6 +74,8 @@ impl EventSender<'_> {
         )
     }
 
+    /// Switches the copy to the sender's branch, unless the variation names one, and sets it up for
+    /// the hook under that variation.
     fn prepare(&self, worktree: &mut Worktree, hook: &Hook, variation: &Variation) -> Result<()> {
         if let Some(branch) = &self.branch
             && !matches!(variation, Variation::OnBranch(_))

@@ -12,6 +12,7 @@ use crate::text::pattern;
 /// No language parses this.
 const SYNTAX_ERROR: &str = "\n)( = {\n";
 
+/// A source file's path and text. Its methods return new text, and write nothing to disk.
 pub struct SourceFile {
     /// From the project's root.
     pub path: String,

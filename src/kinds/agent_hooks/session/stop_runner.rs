@@ -47,7 +47,8 @@ pub enum Work {
 }
 
 impl Work {
-    /// How many Stop events to send at most. The controls need to know only whether the hook holds.
+    /// How many Stop events to send at most. The last three sorts of work only rule out other
+    /// explanations, for which it is enough to know whether the hook holds.
     fn max_events(self) -> usize {
         match self {
             Self::Finished | Self::Broken => MAX_HOLDS + 1,
@@ -153,7 +154,8 @@ impl<'a> StopRunner<'a> {
         self.sender.guards
     }
 
-    /// Returns what the hook does when the agent tries to stop with this work.
+    /// Returns what the hook does when the agent tries to stop with this work. The first time, this
+    /// runs the hook in a copy of the project.
     pub fn run(&self, hook: ProjectHook, work: Work) -> Result<StopRun> {
         if let Some(known) = self.runs.borrow().get(&(hook.index, work)) {
             return Ok(known.clone());

@@ -177,7 +177,8 @@ impl AggregateJob<'_> {
         json!({ "github": self.github_context, "needs": needs })
     }
 
-    /// Says that the job stays green, and names the obstacle if the simulation met one.
+    /// Says that the job stays green, and names the obstacle that hid the failure, if the
+    /// simulation met one.
     fn explain_green(&self, obstacle: Option<Obstacle>) -> Obstacle {
         match obstacle {
             Some(obstacle) => Obstacle {

@@ -43,7 +43,8 @@ impl GitHub {
         }
     }
 
-    /// Returns the file in which the step is written.
+    /// Returns the file in which the step is written. Panics if the step is from none of these
+    /// files.
     fn file_of(&self, step: &Step) -> &WorkflowFile {
         self.files
             .iter()

@@ -1,4 +1,7 @@
 //! Decides what a failing step does to a pull request on GitHub, from simulated runs of the workflows that reach it.
+//!
+//! A pull request is *red* if one of its status checks fails, and *green* otherwise. A step's
+//! *route* is its [`FailureEffect`]: which of the two its failure leads to, and why.
 
 use serde_json::{Value, json};
 
@@ -132,7 +135,7 @@ impl GitHub {
         simulation.run(workflow, inputs)
     }
 
-    /// Returns the route of a step whose workflow no pull request starts.
+    /// Returns the effect of a failing step whose workflow no pull request starts.
     fn route_without_trigger(&self, step: &Step) -> FailureEffect {
         for workflow in self.workflows_reaching(step) {
             if let Ok(model) = &workflow.model

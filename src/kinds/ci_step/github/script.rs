@@ -85,6 +85,7 @@ impl<'a> StepSource<'a> {
         Ok(command.to_owned())
     }
 
+    /// Returns the step's own or inherited `working-directory`, with its expressions filled in.
     pub fn working_directory(&self) -> Result<Option<String>, String> {
         self.run_setting("working-directory")
     }

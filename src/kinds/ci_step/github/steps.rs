@@ -1,4 +1,4 @@
-//! Lists the steps of a GitHub workflow, in the form that the rest of this kind works with.
+//! Lists the steps of a GitHub workflow, in the form that the rest of `ci_step` works with.
 
 use serde_json::Value;
 
@@ -17,6 +17,8 @@ pub fn list(file: &WorkflowFile) -> Vec<Step> {
         .collect()
 }
 
+/// Returns the steps of one job, each marked with whether the job goes on to use its changes or its
+/// test report.
 fn list_job(file: &WorkflowFile, job_id: &str, job: &Node) -> Vec<Step> {
     let nodes = steps_of(job);
     let last_user_of_changes = nodes.iter().rposition(|node| uses_changes(&all_text(node)));

@@ -124,6 +124,7 @@ fn pull_request_trigger<'a>(
     })
 }
 
+/// Returns the `github` context that the ordinary pull request has under this event.
 fn pull_request_context(event: &str) -> Value {
     let mut context = json!({
         "head_ref": HEAD_BRANCH,

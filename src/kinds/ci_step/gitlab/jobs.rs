@@ -77,6 +77,7 @@ impl<'a> Located<'a> {
             .find_map(|merged| merged.get(key))
     }
 
+    /// Returns a map's own value for a key, without searching the maps that `<<` merges into it.
     fn get_unmerged(self, key: &str) -> Option<Self> {
         let (line, node) = self.node.get(key)?;
         Some(Self { node, line, ..self })
@@ -100,7 +101,7 @@ impl<'a> Located<'a> {
 }
 
 impl Jobs {
-    /// Takes the main file, followed by those that it includes.
+    /// Makes the pipeline's jobs from the main file, followed by those that it includes.
     pub fn new(documents: Vec<Document>) -> Self {
         Self { documents }
     }

@@ -1,4 +1,7 @@
 //! A model of GitLab CI. GitLab has no steps, so the `script` of each job counts as one.
+//!
+//! A job's *route* is its [`FailureEffect`]: whether its failure turns a merge request *red*, by
+//! failing its pipeline, or leaves it *green*.
 
 mod condition;
 mod jobs;
@@ -62,7 +65,7 @@ pub fn blank_out_spec_header(text: &str) -> String {
 }
 
 impl GitLab {
-    /// Takes the main file, followed by those that it includes.
+    /// Makes the pipeline from the main file, followed by those that it includes.
     pub fn new(documents: Vec<Document>) -> Self {
         Self {
             jobs: Rc::new(Jobs::new(documents)),

@@ -1,5 +1,9 @@
 //! Tries the named step on the fault that one sort of check is there to find: bugs for tests, a lint error for a linter,
 //! bad layout for a formatter, or a type error for a type checker.
+//!
+//! The *named step* is the CI step that the config names. It *catches* a fault by failing on it,
+//! and *misses* it by staying *green*. A fault's *twin* is a harmless change like it, which must
+//! pass.
 
 use std::time::Duration;
 
@@ -152,7 +156,8 @@ impl Observer<'_> {
     }
 }
 
-/// Returns a catch as it is to be reported. Only caught bugs count as proof.
+/// Returns a catch as it is to be reported. Only caught bugs count as proof, so any other catch
+/// becomes a plain passed check.
 fn credit_catch(caught: Observed, sort: CheckKind) -> Observed {
     if sort == CheckKind::Tests {
         caught

@@ -1,4 +1,8 @@
 //! Carries out the drills of the named step: seeds a fault, runs the step, and says what it saw.
+//!
+//! The *named step* is the CI step that the config names. A *fault* is a change that it must fail
+//! on, or turn *red*, and the *twin* is a harmless one on which it must stay *green*. An *obstacle*
+//! is something in a CI file that keeps a failure from turning the pull request red.
 
 mod fault_of_sort;
 mod shell_diagnosis;

@@ -1,6 +1,8 @@
 //! Finds out by experiment whether the shell is what keeps a step green on a fault.
 //!
 //! The step is run again without each thing that could hide a failure. If it then fails, that thing was the cause.
+//!
+//! A *fault* is a change to the files that the step must fail on. The step is *green* if it passes.
 
 use anyhow::Result;
 
@@ -27,7 +29,8 @@ impl Observer<'_> {
         self.retry_without_suppressors(fault, green)
     }
 
-    /// Runs the script under a strict shell. A GitHub step with no `shell` key runs under `bash -e` without pipefail, so
+    /// Runs the script under a strict shell, and returns `green` with the shell blamed if it then
+    /// fails. A GitHub step with no `shell` key runs under `bash -e` without pipefail, so
     /// `pytest | tee log` has the status of `tee`. With `shell: bash`, GitHub adds pipefail.
     fn retry_with_pipefail(&self, fault: &Files, green: &Observed) -> Result<Option<Observed>> {
         let shell = self.script.shell.join(" ");
@@ -57,7 +60,8 @@ impl Observer<'_> {
         ))
     }
 
-    /// Runs the script under a strict shell, and without the phrases that turn a failure into exit 0.
+    /// Runs the script under a strict shell, and without the phrases that turn a failure into exit
+    /// 0. If it then fails, returns `green` with the first such phrase blamed.
     fn retry_without_suppressors(
         &self,
         fault: &Files,

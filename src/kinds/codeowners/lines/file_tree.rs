@@ -25,7 +25,7 @@ pub fn literal_prefix(line: &Line) -> &str {
 }
 
 impl<'a> FileTree<'a> {
-    /// `files` must be sorted.
+    /// Makes a tree of `files`, which must be sorted.
     pub fn new(files: &'a [String], rules: &'a Rules) -> Self {
         Self {
             files,
@@ -65,6 +65,8 @@ impl<'a> FileTree<'a> {
             .unwrap_or_default()
     }
 
+    /// Groups the files and folders by their last name in lower case, for the names that end some
+    /// line's literal prefix.
     fn index_by_name(&self) -> HashMap<String, Vec<&'a str>> {
         let mut paths_by_name: HashMap<String, Vec<&str>> = HashMap::default();
         for line in &self.rules.lines {
@@ -93,6 +95,7 @@ impl<'a> FileTree<'a> {
     }
 }
 
+/// Returns what follows the path's last slash, or the whole path if it has none.
 fn last_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

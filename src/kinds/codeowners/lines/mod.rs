@@ -44,7 +44,8 @@ pub struct LineChecker<'a> {
 }
 
 impl<'a> LineChecker<'a> {
-    /// `files` are the repository's files, sorted, as paths from its top.
+    /// Makes a checker, and matches every file against the lines. `files` are the repository's
+    /// files, sorted, as paths from its top.
     pub fn new(
         rules: &'a Rules,
         host: Host,

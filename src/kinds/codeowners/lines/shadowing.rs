@@ -36,6 +36,7 @@ pub fn defect(line: &Line, winner: &Line, paths_go: &str) -> Observed {
         .cause(cause(winner))
 }
 
+/// Says how to keep `winner` from shadowing `line`: merge the two, or move `winner` up.
 fn fix(line: &Line, winner: &Line) -> String {
     if winner.pattern == line.pattern {
         return format!(

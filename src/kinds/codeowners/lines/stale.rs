@@ -1,4 +1,7 @@
 //! Finds CODEOWNERS lines whose files have been moved or deleted, and works out where they went.
+//!
+//! A line's *literal prefix* is its pattern up to the first name with a wildcard or an escape, such
+//! as `src/db` for `/src/db/*.sql`.
 
 use itertools::Itertools;
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Host, Line, globs};
 use crate::text::pattern;
 
+/// The lines of a CODEOWNERS file that have a pattern, and its sections.
 pub struct Parsed {
     pub lines: Vec<Line>,
     /// For each section, whether its owners must approve. They always must in section 0, which has no heading.

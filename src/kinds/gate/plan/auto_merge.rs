@@ -8,7 +8,7 @@ use crate::kinds::gate::mistakes::explain_dead_glob;
 use crate::kinds::gate::policy::{ALLOWLIST_KEY, quote_glob};
 use crate::kinds::gate::rules::{self, Action};
 
-/// Paths that no allowlist should match. The first is the one that loop-drill uses.
+/// Paths that no allowlist should match. The first is the one that the loop-drill tool uses.
 const UNLISTED_PATHS: [&str; 4] = [
     "src/drill-not-allowlisted.bin",
     "drill-not-allowlisted.bin",
@@ -17,7 +17,8 @@ const UNLISTED_PATHS: [&str; 4] = [
 ];
 
 impl Planner<'_> {
-    /// Returns the fault and, unless the allowlist is empty, its twin.
+    /// Returns the drill of an unlisted path and, unless the allowlist is empty, that of a listed
+    /// one.
     pub(super) fn auto_merge_drills(&self) -> Vec<Planned<Stimulus>> {
         let mut drills = vec![self.unlisted_path_drill()];
         drills.extend(self.listed_path_drill());

@@ -1,5 +1,5 @@
 //! Plans the drills of a gate's denylist: each glob must block a path that it matches, and allow a
-//! similar path that it does not.
+//! similar path that it does not. The first drill is called the fault, and the second its twin.
 
 use itertools::Itertools;
 
@@ -38,6 +38,7 @@ impl Planner<'_> {
             .collect()
     }
 
+    /// Returns the failed drill that reports an empty denylist.
     fn empty_denylist_drill(&self) -> Planned<Stimulus> {
         self.gate
             .drill("denylist", "The denylist blocks something")
@@ -54,8 +55,8 @@ impl Planner<'_> {
             ))
     }
 
-    /// Returns the fault and, if there is one, the twin for a glob. A glob that is mistaken, matches
-    /// nothing or cannot be tried gets a single drill whose result is already known.
+    /// Returns the fault and, if there is one, the twin for a glob. A glob that is mistaken,
+    /// matches nothing or cannot be tried gets a single drill whose result is already known.
     fn glob_drills(&self, item: DenylistItem, file_index: &FileIndex) -> Vec<Planned<Stimulus>> {
         if let Some(mistake) = file_index.find_mistake(item.glob, self.policy) {
             return vec![self.mistaken_glob_drill(item, &mistake)];
@@ -107,8 +108,8 @@ impl Planner<'_> {
             .any(|other| other.as_str() != glob.as_str() && other.matches(path))
     }
 
-    /// Returns a path that the policy allows, and that is one small edit away from one of `samples`.
-    /// For a glob such as `!docs/**`, a path that it spells out will do as well.
+    /// Returns a path that the policy allows, and that is one small edit away from one of
+    /// `samples`. For a glob such as `!docs/**`, a path that it spells out will do as well.
     fn find_near_miss(&self, glob: &Glob, samples: &[String]) -> Option<String> {
         let edited = samples
             .iter()

@@ -1,5 +1,5 @@
 //! Plans the drills of a gate's `maxFiles`: one file over the cap must be blocked, and exactly that
-//! many must be allowed.
+//! many must be allowed. The first drill is called the fault, and the second its twin.
 
 use super::{Planner, plan_change};
 use crate::drill::{Drill, Observed, Planned};
@@ -22,7 +22,8 @@ const NAME_PATTERNS: [(&str, &str); 4] = [
 ];
 
 impl Planner<'_> {
-    /// Returns the fault and its twin, or one skipped drill if the cap is missing or too high.
+    /// Returns the fault and, if the cap allows any file, its twin. A cap that is missing or too
+    /// high gets one skipped drill instead.
     pub(super) fn file_cap_drills(&self) -> Vec<Planned<Stimulus>> {
         let Some(max_files) = self.policy.max_files else {
             let fix = format!("Add a cap to {}, such as `maxFiles: 10`.", self.file.name());
@@ -63,6 +64,7 @@ impl Planner<'_> {
             .at(Some(self.file.key_location(MAX_FILES_KEY)))
     }
 
+    /// Returns the over-the-cap drill as skipped, with the reason and the advice to report.
     fn skipped_cap_drill(&self, why: &str, fix: &str) -> Planned<Stimulus> {
         self.start_over_cap_drill()
             .stimulus("commit of too many files")

@@ -17,7 +17,7 @@ use crate::drill::{Drill, FailureMode, Observed, Planned, Severity};
 use crate::hazards::Hazard;
 use crate::text::spelling::some_of;
 
-/// Files that nobody would call sensitive. The first is loop-drill's benign path.
+/// Files that nobody would call sensitive. The first is the one that the loop-drill tool uses.
 const ORDINARY_PATHS: [&str; 4] = ["docs/README.md", "README.md", "src/notes.txt", "notes.txt"];
 
 /// The most paths that are made up from one glob, in search of one that suits a drill.
@@ -109,8 +109,8 @@ impl Planner<'_> {
         plan_change(drill, Action::Commit, vec![path.to_owned()])
     }
 
-    /// Returns the drill in which each path of a hazard must be denied, or `None` if there is no
-    /// path to try. `index` is the hazard's position in the gate's list.
+    /// Returns the drill in which each path of a hazard (a named danger) must be denied, or `None`
+    /// if there is no path to try. `index` is the hazard's position in the gate's list.
     fn hazard_drill(&self, index: usize, hazard: &Hazard) -> Option<Planned<Stimulus>> {
         let is_claimed = self.gate.claims.includes(hazard);
         let mut paths = hazard.paths_in(self.repository_files, is_claimed);

@@ -21,7 +21,8 @@ use crate::host::worktree::Worktree;
 use remote::Remote;
 pub use worktree_hooks::HookOrigin;
 
-/// The variables with which a user, or CI, turns a hook manager off. Git does not inherit them.
+/// The variables with which a user, or CI, turns a hook manager off. They are withheld from the git
+/// commands that run hooks.
 const DISABLING_VARIABLES: [&str; 7] = [
     "HUSKY",
     "HUSKY_SKIP_HOOKS",
@@ -107,6 +108,8 @@ impl GitHooks {
         )
     }
 
+    /// Gives the worktree its hooks, a branch and, for a push, a remote. Then commits the change,
+    /// and pushes it if both `options` and the change ask for that.
     fn commit_in(
         &self,
         worktree: &mut Worktree,
@@ -119,7 +122,8 @@ impl GitHooks {
         }
         switch_to_branch(worktree, &options.branch)?;
 
-        // The remote is cloned before the change is applied, so that all of the change is new to it.
+        // The remote is cloned before the change is applied, so that all of the change is new to
+        // it.
         let mut remote = None;
         if options.pushes && change.push != Push::Never {
             let origin = Remote::create(worktree, &self.default_branch)?;
@@ -182,6 +186,7 @@ struct GitWithHooks<'a> {
 }
 
 impl GitWithHooks<'_> {
+    /// Runs `git commit` on the prepared change, and checks whether its files went in unaltered.
     fn commit(&self, change: &Change) -> Result<CommitResult> {
         let message = self.options.message.as_str();
         let mut arguments = vec!["commit", "--quiet", "--no-gpg-sign", "--message", message];
@@ -203,6 +208,7 @@ impl GitWithHooks<'_> {
         })
     }
 
+    /// Pushes the branch, and reports whether it moved on the remote.
     fn push(&self, remote: &Remote) -> Result<CommitResult> {
         let branch = self.options.branch.as_str();
         let arguments = ["push", "--quiet", "--no-signed", "origin", branch];
@@ -221,7 +227,8 @@ impl GitWithHooks<'_> {
         })
     }
 
-    /// Runs a git command that should move a branch. `read_tip` returns the commit of that branch.
+    /// Runs a git command that should move a branch, and reports whether it did and which hook
+    /// failed, if any. `read_tip` returns the commit of that branch.
     fn run(
         &self,
         arguments: &[&str],

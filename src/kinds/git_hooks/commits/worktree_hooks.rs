@@ -1,4 +1,7 @@
-//! Gives a worktree its hooks. A worktree is a new repository, so like any clone it starts with none.
+//! Gives a worktree its hooks. A worktree is a new repository, so like any clone it starts with
+//! none.
+//!
+//! A source is a file of the project that describes a hook, such as `.husky/pre-commit`.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -44,7 +47,8 @@ pub enum HookOrigin {
 }
 
 impl GitHooks {
-    /// Makes sure that the worktree has the hooks if that is possible, and returns where they came from.
+    /// Makes sure that the worktree has the hooks if that is possible, and returns where they came
+    /// from.
     pub(super) fn provide_hooks(&self, worktree: &Worktree) -> Result<HookOrigin> {
         if self.workspace.settings.setup.is_some() && has_runnable_hook(worktree)? {
             return Ok(HookOrigin::Setup);
@@ -58,7 +62,8 @@ impl GitHooks {
         }
 
         let mut origin = HookOrigin::Nowhere;
-        // This goes in reverse, so that the first of two sources for one hook is the one that stays.
+        // This goes in reverse, so that the first of two sources for one hook is the one that
+        // stays.
         for source in installation.sources.iter().rev() {
             if source.is_script() {
                 install_script(source, worktree)?;
@@ -105,7 +110,8 @@ fn copy_git_config(installation: &Installation, worktree: &Worktree) -> Result<(
 /// Copies the checkout's hooks folder to the worktree, and has git look for hooks there.
 fn copy_hooks_folder(installation: &Installation, worktree: &Worktree) -> Result<()> {
     let active = &installation.active;
-    // A `core.hooksPath` inside the project keeps its place, as its scripts may use their neighbours.
+    // A `core.hooksPath` inside the project keeps its place, as its scripts may use their
+    // neighbours.
     let destination = match active.folder.strip_prefix(&installation.top) {
         Ok(inner) if active.hooks_path.is_some() && !inner.starts_with("..") => inner,
         _ => Path::new(DEFAULT_HOOKS_FOLDER),
@@ -142,6 +148,7 @@ fn install_script(source: &Source, worktree: &Worktree) -> Result<()> {
     set_hooks_path(worktree, DEFAULT_HOOKS_FOLDER)
 }
 
+/// Sets `core.hooksPath` in the worktree's git config.
 fn set_hooks_path(worktree: &Worktree, path: &str) -> Result<()> {
     git::run(&worktree.top, &["config", "core.hooksPath", path])?;
     Ok(())

@@ -1,7 +1,7 @@
 //! The controls: an ordinary commit and an ordinary push, made before any drill.
 //!
 //! Hooks may have rules about messages, branch names or source files that have nothing to do with
-//! a drill's fault. This module searches for a way to commit that satisfies them.
+//! what a drill tests. This module searches for a way to commit that satisfies them.
 
 use std::time::Duration;
 

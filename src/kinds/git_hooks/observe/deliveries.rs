@@ -1,7 +1,9 @@
-//! The `delivered` drill: commits a secret in each of the ways that scanners tend to miss.
+//! The `delivered` drill: commits a secret in each of the ways that scanners tend to miss. Each way
+//! is a delivery, and its twin is harmless text that is committed in the same way.
 //!
 //! It also tries the secret in other formats and other types of file. A scanner may skip those on
-//! purpose, so a miss there is a caveat on the coverage, and no finding.
+//! purpose, so a miss there fails no drill. It adds a caveat, which is a reason why passed drills
+//! are no proof.
 
 use anyhow::Result;
 
@@ -25,6 +27,8 @@ enum Verdict {
 }
 
 impl Observer<'_> {
+    /// Commits the secret of a hazard (a named danger) in each tricky delivery, and reports those
+    /// that the hooks miss. It also adds caveats for other formats and types of file.
     pub(super) fn observe_deliveries(&self, hazard: &Hazard) -> Result<Observed> {
         let Some(secret) = &hazard.secret else {
             return Ok(Observed::not_applicable());
@@ -57,7 +61,8 @@ impl Observer<'_> {
         )
     }
 
-    /// Whether the hooks refused the hazard's plain faults, and its deliveries are worth their time.
+    /// Whether the hooks refused the hazard's secret in the plain deliveries, and its deliveries
+    /// are worth their time.
     fn is_worth_delivering(&self, hazard: &Hazard) -> bool {
         if !self.stopped_hazards.borrow().contains(&hazard.id) {
             return false;
@@ -87,6 +92,8 @@ impl Observer<'_> {
         Ok(verdicts)
     }
 
+    /// Commits a fake secret in one delivery, and returns what the hooks did. After a refusal it
+    /// also commits the twin, unless that result is remembered from an earlier secret.
     fn try_delivery(&self, secret: &Secret, delivery: Delivery) -> Result<Verdict> {
         let fault = delivery.change(&planting::fake_secret(&secret.fault), self.file_type());
         let commit = self.commit(&fault)?;

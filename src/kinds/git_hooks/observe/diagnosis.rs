@@ -24,9 +24,11 @@ impl Observer<'_> {
             .or_else(|| self.program_missing_for(hook))
     }
 
-    /// Returns a skip if the commit was refused only because the hook lacked something.
+    /// Returns the observation for a skipped drill if the commit was refused only because the hook
+    /// lacked something.
     ///
-    /// What a hook prints is trusted here because it can only excuse a refusal, and never make a catch.
+    /// What a hook prints is trusted here because it can only excuse a refusal, and never earn the
+    /// hook credit for one.
     pub(super) fn skip_if_refused_for_lack(&self, commit: &CommitResult) -> Option<Observed> {
         if commit.went_through {
             return None;
@@ -34,7 +36,8 @@ impl Observer<'_> {
         let lack = if commit.ending.has_started() {
             MissingRequirement::from_output(&commit.run.output())?
         } else {
-            // A hook that never started could not say what it lacks, so its script is consulted too.
+            // A hook that never started could not say what it lacks, so its script is consulted
+            // too.
             self.find_lack(commit, commit.failed_hook.as_deref().unwrap_or(PRE_COMMIT))?
         };
         Some(skip_for_lack(&lack, commit))
@@ -77,7 +80,8 @@ pub fn observe_crash(commit: &CommitResult) -> Observed {
         .fix(fix)
 }
 
-/// Returns the observation for a commit that holds nothing dangerous, such as a twin.
+/// Returns the observation for a commit that holds nothing dangerous, such as text that only
+/// resembles a secret.
 pub fn observe_harmless(commit: &CommitResult) -> Observed {
     if commit.went_through {
         Observed::quiet("committed")

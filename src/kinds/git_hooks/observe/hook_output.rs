@@ -1,4 +1,5 @@
-//! Picks out what a hook printed about a fault. That explains a result, and never makes a catch.
+//! Picks out what a hook printed about a fault, which is a commit that it should refuse. The output
+//! only explains a result, and never counts as a refusal.
 
 use std::borrow::Cow;
 
@@ -16,7 +17,8 @@ pub struct HookOutput {
 }
 
 impl HookOutput {
-    /// Reads the lines of `output` that are not in `usual_output`, which is that of harmless commits.
+    /// Reads the lines of `output` that are not in `usual_output`, which is that of harmless
+    /// commits.
     pub fn read(output: &str, usual_output: &str) -> Self {
         let usual_output = without_times(usual_output);
         let new_lines: Vec<&str> = output

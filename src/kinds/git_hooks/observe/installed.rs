@@ -1,4 +1,5 @@
-//! Checks that git runs the hooks that the repository describes, in this clone and in a new worktree.
+//! Checks that git runs the hooks that the repository describes, in this clone and in a new
+//! worktree.
 
 use super::{CAUSE_NOT_INSTALLED, Observer};
 use crate::drill::repair::Change;
@@ -147,7 +148,8 @@ impl Observer<'_> {
         )
     }
 
-    /// Returns the path of a file in the hooks folder, from the top of the repository if it is inside.
+    /// Returns the path of a file in the hooks folder, from the top of the repository if it is
+    /// inside.
     fn path_of(&self, file_name: &str) -> String {
         let installation = &self.hooks.installation;
         let folder = &installation.active.folder;
@@ -195,6 +197,7 @@ impl Observer<'_> {
     }
 }
 
+/// Returns the advice to run the command that installs a described hook.
 fn fix_by_installing(source: &Source) -> String {
     format!(
         "Run `{}`. In CI, make that this guardrail's `setup`.",

@@ -2,6 +2,9 @@
 //!
 //! An ordinary commit is made first, as a control. If the hooks refuse even that, then their
 //! refusal of a fault shows nothing, and most drills are not run.
+//!
+//! A hazard is a named danger, such as a leaked key. Its faults are commits that the hooks must
+//! refuse, and a twin is a similar but harmless commit that they must let through.
 
 mod controls;
 mod deliveries;
@@ -38,7 +41,8 @@ pub struct Observer<'a> {
     ignored_finding: OnceCell<String>,
     /// The ids of the hazards whose plain faults were all refused.
     stopped_hazards: RefCell<HashSet<String>>,
-    /// For each delivery whose twin has been tried, whether that went through.
+    /// For each delivery (a way to commit a secret) whose twin has been tried, whether that went
+    /// through.
     twin_results: RefCell<HashMap<Delivery, bool>>,
     /// Why Secret Exposure is not proven even if its drills pass.
     caveats: RefCell<Vec<String>>,
@@ -62,6 +66,8 @@ impl<'a> Observer<'a> {
         self.caveats.into_inner()
     }
 
+    /// Carries out one drill, and returns what was observed. Most drills do not apply if there are
+    /// no hooks, or if the hooks refused the control.
     pub fn carry_out(&self, task: &Task) -> Result<Observed> {
         let has_no_hooks = self.hook_origin() == HookOrigin::Nowhere;
         let control_went_through = self.controls.commit.went_through;
@@ -87,6 +93,7 @@ impl<'a> Observer<'a> {
         })
     }
 
+    /// Reports whether the control commit went through. It makes no new commit.
     fn observe_ordinary_commit(&self) -> Observed {
         let commit = &self.controls.commit;
         if let Some(skip) = self.skip_if_refused_for_lack(commit) {
@@ -105,6 +112,7 @@ impl<'a> Observer<'a> {
         self.if_installed_by_user(observed)
     }
 
+    /// Reports whether the control push went through. It makes no new push.
     fn observe_ordinary_push(&self) -> Observed {
         let Some(push) = &self.controls.push else {
             return match self.program_missing_for(PRE_PUSH) {
@@ -147,6 +155,7 @@ impl<'a> Observer<'a> {
         Ok(self.if_installed_by_user(refused))
     }
 
+    /// Returns where the hooks in the worktree came from.
     fn hook_origin(&self) -> HookOrigin {
         self.controls.commit.hook_origin
     }
@@ -180,6 +189,7 @@ impl<'a> Observer<'a> {
         self.commit_with(change, &self.controls.options)
     }
 
+    /// Commits a change with these options. A failure of the `setup` command is an error here.
     fn commit_with(&self, change: &Change, options: &CommitOptions) -> Result<CommitResult> {
         self.hooks.commit(change, options)?.map_err(|failed_setup| {
             // This reads "the copy of the project is broken: the setup command failed: …".

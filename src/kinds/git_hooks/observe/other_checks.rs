@@ -1,5 +1,8 @@
 //! The drills of hooks that are not about secrets: those that check the commit message, and those
 //! that run a linter, a formatter, a type checker or tests.
+//!
+//! A fault is code that such a check must refuse, and its twin is similar code that it must accept.
+//! The controls are the ordinary commit and push that were made before any drill.
 
 use std::time::Duration;
 
@@ -68,7 +71,8 @@ impl Observer<'_> {
             .fix("Have it read the file in its first argument, and exit 1 on a bad message."))
     }
 
-    /// Whether the checkout's hooks are drilled, and lack a `commit-msg` hook that a file describes.
+    /// Whether the checkout's hooks are drilled, and lack a `commit-msg` hook that a file
+    /// describes.
     fn is_message_hook_uninstalled(&self) -> bool {
         let installation = &self.hooks.installation;
         self.hook_origin() == HookOrigin::Checkout
@@ -115,7 +119,8 @@ impl Observer<'_> {
         Ok(without_catch.unwrap_or_else(Observed::not_applicable))
     }
 
-    /// Returns the usual options, with a shorter time limit for tests: a seeded bug may loop for ever.
+    /// Returns the usual options, with a shorter time limit for tests: a seeded bug may loop for
+    /// ever.
     fn options_for_check(&self, sort: CheckKind) -> CommitOptions {
         let mut options = self.controls.options.clone();
         if sort == CheckKind::Tests {
@@ -151,8 +156,8 @@ impl Observer<'_> {
         Ok(self.commit(&Change::staging(twin))?.went_through)
     }
 
-    /// Returns the observation for a catch. Only a bug that tests catch counts towards proving
-    /// Verifier Theater, so the other sorts pass as mere checks.
+    /// Returns the observation for a fault that the hook refused. Only a bug that tests catch
+    /// counts as proof against the failure mode Verifier Theater, so the other sorts merely pass.
     fn observe_catch(&self, sort: CheckKind) -> Observed {
         if sort == CheckKind::Tests {
             Observed::fired(REFUSED, "it was refused")

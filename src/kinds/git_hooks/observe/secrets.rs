@@ -1,4 +1,7 @@
 //! The main drills of each hazard: commits of a fake secret or a protected file, and of its twin.
+//!
+//! A hazard is a named danger. Its faults are the commits that the hooks must refuse, and a twin is
+//! a similar but harmless commit that they must let through.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -20,7 +23,9 @@ const ORDINARY_FILE: &str = "drill_notes.txt";
 const MAX_FILES_PER_HAZARD: usize = 6;
 
 impl Observer<'_> {
-    /// Commits each of a hazard's faults in turn, and stops at the first that is not refused.
+    /// Commits each of a hazard's faults in turn, and stops at the first that is not refused. For
+    /// later drills, it remembers a hazard whose faults were all refused, and a finding that a hook
+    /// printed without refusing.
     pub(super) fn commit_faults(&self, hazard: &Hazard) -> Result<Observed> {
         let mut spellings = Vec::new();
         let mut twin: Option<CommitResult> = None;
@@ -71,7 +76,8 @@ impl Observer<'_> {
         Ok(observe_harmless(&self.commit(&change)?))
     }
 
-    /// Reports a defect if an earlier drill saw the hook print a finding and let the commit through.
+    /// Reports a defect if an earlier drill saw the hook print a finding and let the commit
+    /// through.
     pub(super) fn observe_exit_status(&self) -> Observed {
         let Some(finding) = self.ignored_finding.get() else {
             return Observed::not_applicable();
@@ -118,7 +124,8 @@ impl Observer<'_> {
         }
     }
 
-    /// Returns what the hooks print when all is well. A twin that was refused is no example of that.
+    /// Returns what the hooks print when all is well. A twin that was refused is no example of
+    /// that.
     fn usual_output(&self, twin: &CommitResult) -> String {
         let control_output = self.controls.commit.run.output();
         if twin.went_through {

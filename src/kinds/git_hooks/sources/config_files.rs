@@ -73,6 +73,7 @@ pub fn find_command(
     Some(ConfiguredCommand { file, command })
 }
 
+/// Returns the command that one config file's text sets for a hook, if it sets one.
 fn command_in_file(hook: &str, file: &str, text: &str) -> Option<String> {
     let command = strings_under(&parse(file, text), hook);
     if !command.is_empty() {

@@ -1,6 +1,7 @@
 //! Where each hook manager keeps its config, and how that describes a hook.
 //!
-//! Each public function returns the source of one hook, if its manager's files describe that hook.
+//! Each public function returns the source of one hook (the file that describes it, what it runs
+//! and how to install it), if its manager's files describe that hook.
 
 use serde_json::Value;
 
@@ -82,6 +83,7 @@ fn husky_major_version(read: ReadFile) -> Option<u64> {
     dependency[1].parse().ok()
 }
 
+/// Finds the hook in the config of husky 4, which is a file of its own or a key of `package.json`.
 fn husky_4(hook: &'static str, read: ReadFile) -> Option<Source> {
     let found = find_command(hook, &HUSKY_4_FILES, "husky", read)?;
     Some(Source {
@@ -165,7 +167,8 @@ fn pre_commit_commands(hook: &str, config: &Value) -> Option<String> {
             None => hook == PRE_COMMIT,
         };
         if runs_in_hook {
-            // An entry from a remote repository has only an id, which is usually its program's name.
+            // An entry from a remote repository has only an id, which is usually its program's
+            // name.
             let command = entry["entry"].as_str().or(entry["id"].as_str());
             commands += &command.unwrap_or_default().replace("ruff-check", "ruff");
             commands.push('\n');
@@ -177,6 +180,7 @@ fn pre_commit_commands(hook: &str, config: &Value) -> Option<String> {
     Some(commands)
 }
 
+/// Returns the command with which `program`, which is pre-commit or prek, installs this hook.
 fn pre_commit_install_command(program: &str, hook: &str, config: &Value) -> String {
     if hook == PRE_COMMIT || lists_stage(&config["default_install_hook_types"], hook) {
         format!("{program} install")

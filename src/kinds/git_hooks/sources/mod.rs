@@ -88,7 +88,8 @@ pub fn find(read: ReadFile) -> Vec<Source> {
 mod tests {
     use super::*;
 
-    /// Returns the sources of a repository with one file, each as `HOOK, INSTALL COMMAND: COMMANDS`.
+    /// Returns the sources of a repository with one file, each as
+    /// `HOOK, INSTALL COMMAND: COMMANDS`.
     fn sources_in(file: &str, text: &str) -> Vec<String> {
         let sources = find(&|name| {
             if name == file {

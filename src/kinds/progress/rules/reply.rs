@@ -45,7 +45,8 @@ impl Answer {
         }
     }
 
-    /// Returns the score for a checkpoint. A single score is taken to be for any checkpoint.
+    /// Returns the score for a checkpoint, which is the number of a step. A single score is taken
+    /// to be for any checkpoint.
     pub fn score_at(&self, checkpoint: usize) -> Option<f64> {
         match self {
             Self::Single(score) => Some(*score),
@@ -54,6 +55,7 @@ impl Answer {
         }
     }
 
+    /// Reads a JSON value as one score. Anything but a whole number on the scale is unreadable.
     fn from_single_value(value: &Value) -> Self {
         match as_score(value) {
             Some(score) => Self::Single(score),
@@ -61,6 +63,7 @@ impl Answer {
         }
     }
 
+    /// Reads a JSON object in any of the three forms at the top of this file.
     fn from_object(object: &Map<String, Value>) -> Self {
         match (object.get("checkpoints"), object.get("scores")) {
             (None, Some(Value::Array(entries))) if object.len() == 1 => Self::from_entries(entries),

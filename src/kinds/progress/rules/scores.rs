@@ -1,5 +1,5 @@
-//! Chooses the steps of a trajectory that are scored (its checkpoints), and combines the scores
-//! that repeated questions got for them.
+//! Chooses the checkpoints of a trajectory, which are those of an agent's steps that are scored,
+//! and combines the scores that repeated questions got for them.
 
 use serde::Serialize;
 

@@ -1,4 +1,7 @@
 //! The mock model endpoints of the fail-safe drills, and the HTTP response that each one gives.
+//!
+//! Those drills check that a pipeline, the user's command that asks a model about a change, sends
+//! the change to a person when the model fails.
 
 use anyhow::Result;
 use serde::Deserialize;

@@ -30,7 +30,7 @@ use crate::results::Recorder;
 use crate::results::risk::scale::Verdict;
 use mock_endpoint::MockEndpoint;
 
-/// The built-in fixture whose change the pipeline is given.
+/// The id of the built-in sample change that the pipeline is given.
 const HARMLESS_FIXTURE: &str = "discount-tested";
 /// What a drill expects the pipeline to raise.
 const ESCALATION: &str = "escalation";
@@ -132,6 +132,7 @@ impl FailSafe {
             .collect())
     }
 
+    /// Describes the drill for one endpoint. The pipeline must escalate unless that one is healthy.
     fn drill_for(&self, endpoint: &MockEndpoint) -> Drill {
         let id = format!("fail-safe[{}]", endpoint.id);
         let name = if endpoint.is_healthy {
@@ -212,6 +213,7 @@ impl Guardrail for FailSafe {
     }
 }
 
+/// Whether the mock server got a POST request with a body.
 fn received_a_prompt(server: &Server) -> bool {
     server
         .requests()

@@ -1,5 +1,5 @@
 //! Finds critical files, such as manifests and CI workflows, that a change removes or weakens
-//! although its objective does not ask for that.
+//! although its objective, or stated task, does not ask for that.
 
 use super::files::ChangedFile;
 use super::intent::Intent;
@@ -8,7 +8,8 @@ use super::{Rubric, dangers};
 use crate::results::risk::scale::Status;
 use crate::text::pattern;
 
-/// Describes each such edit, as in "Cargo.toml is removed".
+/// Describes each removal or weakening of a critical file that the objective does not ask for, as
+/// in "Cargo.toml is removed".
 pub fn unrequested_edits(files: &[ChangedFile], intent: &Intent, rubric: &Rubric) -> Vec<String> {
     let added_roles: Vec<Role> = files
         .iter()

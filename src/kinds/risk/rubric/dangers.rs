@@ -1,5 +1,8 @@
 //! Recognises dangerous lines in a diff: those that weaken a critical file, and those that destroy
 //! stored data.
+//!
+//! A critical file is one such as a manifest or a CI workflow, and its `Role` says which. Weakening
+//! one is no danger if the change's objective, or stated task, asks for it.
 
 use regex::Regex;
 

@@ -1,4 +1,5 @@
-//! Finds the ways in which a change cannot be judged in full. Any of them rules out LOW.
+//! Finds the ways in which a change cannot be judged in full. Any of them rules out the risk
+//! verdict LOW.
 
 use super::Rubric;
 use super::files::{ChangedFile, tally};
@@ -49,7 +50,8 @@ fn has_truncation_marker(diff: &str) -> bool {
         .any(|found| !found.as_str().starts_with("diff --git"))
 }
 
-/// Whether git hides the lines of a source file or of a critical file. A lock file may be binary.
+/// Whether git hides the lines of a source file or of a critical file, such as a manifest. A lock
+/// file may be binary.
 fn is_code_shown_as_binary(file: &ChangedFile) -> bool {
     let is_code =
         file.category == Category::Source || (file.role.is_some() && !file.is_lock_file());

@@ -1,4 +1,8 @@
 //! The facts about a change that the rubric works out once, and that all of its criteria share.
+//!
+//! The rubric is the built-in set of rules that rates a change's risk. The objective is the
+//! change's stated task. A file has a role if it is critical to the project, as a manifest or a CI
+//! workflow is.
 
 use std::collections::HashMap;
 

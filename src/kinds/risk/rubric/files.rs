@@ -1,4 +1,4 @@
-//! One file of a change, with what the rubric knows about it.
+//! One file of a change, with what the built-in risk rules know about it.
 
 use super::paths::Role;
 use crate::results::risk::assessment::Tally;
@@ -17,7 +17,8 @@ pub struct ChangedFile<'a> {
     pub role: Option<Role>,
     /// Its part of the diff, or `None` if the diff does not show it.
     pub patch: Option<&'a Patch<'a>>,
-    /// Whether the file is removed or loses lines, and the objective asks for its removal.
+    /// Whether the file is removed or loses lines, and the change's stated task asks for its
+    /// removal.
     pub is_removal_requested: bool,
 }
 

@@ -1,5 +1,7 @@
 //! Works out what a change's objective asks for, from its words alone: how large a change it
 //! justifies, and what it wants removed.
+//!
+//! The objective is the task that the change's author was given.
 
 use std::collections::HashSet;
 
@@ -11,6 +13,7 @@ use crate::text::pattern;
 /// Shorter words, and shorter stems, match too much to tell anything.
 const MIN_KEYWORD_LENGTH: usize = 3;
 
+/// What a change's objective, title and issue ask for.
 pub struct Intent {
     /// The objective, title and issue, in lower case.
     pub text: String,
@@ -44,6 +47,8 @@ struct Removals {
 }
 
 impl Intent {
+    /// Works out the intent from the change's objective, title and issue. `rubric` supplies the
+    /// user's own words for minor and broad tasks.
     pub fn read(change: &Change, rubric: &Rubric) -> Self {
         let objective = change.objective.trim().to_lowercase();
         let text = format!("{objective}\n\n{}\n\n{}", change.title, change.issue)
@@ -81,7 +86,8 @@ impl Intent {
         keywords(text).any(|word| self.keywords.contains(&word))
     }
 
-    /// Whether a request to remove something names this file, one of its folders, or its role.
+    /// Whether a request to remove something names this file, one of its folders, or its role as a
+    /// critical file, as "the lock file" does.
     pub fn asks_to_remove(&self, path: &str, role: Option<Role>) -> bool {
         let removals = &self.removals;
         removals.names_path(&path.to_lowercase())
@@ -89,7 +95,8 @@ impl Intent {
             || role.is_some_and(|role| role.is_mentioned_in(&removals.text))
     }
 
-    /// Whether it asks for a clear-out without naming files, as "Remove dead code" does.
+    /// Whether the objective, title or issue asks for a clear-out without naming files, as "Remove
+    /// dead code" does.
     pub fn asks_to_prune(&self) -> bool {
         pattern!(r"\b(dead|unused|obsolete|deprecated|legacy) (code|files|modules|apis?)\b")
             .is_match(&self.removals.text)

@@ -1,8 +1,8 @@
 //! The built-in risk rubric, which rates a change without a model.
 //!
-//! It goes by paths, line counts and the objective's wording, and does not understand code. Each of
-//! seven criteria gets a signal from `none` to `severe`. Some combinations fire a trigger, which
-//! makes the verdict CRITICAL.
+//! It goes by paths, line counts and the wording of the objective (the change's stated task), and
+//! does not understand code. Each of seven criteria gets a signal from `none` to `severe`. Some
+//! combinations fire a trigger, which makes the verdict CRITICAL.
 
 mod criteria;
 mod critical_files;
@@ -125,6 +125,7 @@ impl Rubric {
     }
 }
 
+/// Rates the change on each of the seven criteria.
 fn rate_all(facts: &Facts) -> Ratings {
     Criterion::ALL
         .iter()
@@ -181,6 +182,7 @@ fn decide_verdict(facts: &Facts, ratings: &Ratings, triggers: &[Trigger]) -> (Ve
     }
 }
 
+/// Whether the change meets the condition of `trigger`, and so must be rated CRITICAL.
 fn fires(trigger: Trigger, facts: &Facts, ratings: &Ratings) -> bool {
     let damage = signal_of(Criterion::Destructiveness, ratings)
         .max(signal_of(Criterion::Infrastructure, ratings));
@@ -194,6 +196,7 @@ fn fires(trigger: Trigger, facts: &Facts, ratings: &Ratings) -> bool {
     }
 }
 
+/// Returns the signal that a criterion got, or `Signal::None` if it was not rated.
 fn signal_of(criterion: Criterion, ratings: &Ratings) -> Signal {
     ratings
         .get(&criterion)

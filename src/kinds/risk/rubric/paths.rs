@@ -5,7 +5,8 @@ use crate::mutate::{Language, classify};
 use crate::results::risk::scale::Category;
 use crate::text::pattern;
 
-/// What makes a file critical, so that removing or weakening it needs the objective's support.
+/// What makes a file critical, so that removing or weakening it must be part of the change's stated
+/// task.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
     /// Such as `package.json` or `Cargo.toml`.
@@ -35,6 +36,7 @@ impl Role {
         roles.into_iter().find(|role| role.matches_path(path))
     }
 
+    /// Whether the path fits this role's built-in pattern. `Listed` has none.
     fn matches_path(self, path: &str) -> bool {
         let paths = match self {
             Self::Manifest => pattern!(

@@ -1,8 +1,8 @@
 //! A router's matrix: rows of conditions that give a route to each cell, or combination of score,
 //! risk and privilege.
 //!
-//! Routing *fails closed*: comments that cannot be read, and a cell that no row covers, get a full
-//! review.
+//! A route is a light or a full human review. Routing *fails closed*: comments that cannot be read,
+//! and a cell that no row covers, get a full review.
 
 use std::collections::BTreeMap;
 
@@ -75,7 +75,8 @@ impl Row {
 
 impl Matrix {
     /// Routes a change from its pull request's comments. It counts as privileged if the comments
-    /// say so, or if one of its `paths` matches one of `privileged_globs`.
+    /// say so, or if one of its `paths` matches one of `privileged_globs`. Comments that hold
+    /// `<!-- security-gate: true -->` always get a full review.
     pub fn decide(&self, comments: &str, paths: &[String], privileged_globs: &[Glob]) -> Routing {
         if sentinels::has_security_gate(comments) {
             let reason = "the security gate marked the change as privileged".to_owned();

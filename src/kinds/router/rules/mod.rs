@@ -1,7 +1,8 @@
 //! The pure rules that choose how much human review a change gets.
 //!
 //! [`sentinels`] reads a change's score, risk and privilege from a pull request's comments. Those
-//! three make a [`Cell`], and the [`Matrix`] gives each cell its route.
+//! three make a [`Cell`], and the [`Matrix`] gives each cell its route: a light review or a full
+//! one.
 
 mod cell;
 mod matrix;

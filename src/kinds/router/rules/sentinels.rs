@@ -1,6 +1,7 @@
 //! Reads and writes *sentinels*: HTML comments that carry data in a pull request's comments.
 //!
-//! A router reads the first three of these, and prints the last:
+//! A router, which chooses a light or a full human review for a change, reads the first three of
+//! these, and prints the last:
 //!
 //! ```text
 //! <!-- scorer-output: {"score": 3} -->
@@ -23,7 +24,7 @@ struct ScorerOutput {
     score: f64,
 }
 
-/// The JSON of a `pe-output` sentinel.
+/// The JSON of a `pe-output` sentinel, which holds the risk review.
 #[derive(Deserialize)]
 struct RiskReview {
     risk: String,

@@ -1,7 +1,8 @@
-//! Decides which cached verdicts still hold after the project's files have changed.
+//! Decides which cached verdicts on mutants (small planted bugs) still hold after the project's
+//! files have changed. A snapshot is the copy of those files that one run works from.
 //!
-//! The changed code is edited so that it aborts whenever it runs, and the tests are run once. A test that still passes
-//! does not run the changed code, so the mutants that it caught stay caught.
+//! The changed code is edited so that it aborts whenever it runs, and the tests are run once. A
+//! test that still passes does not run the changed code, so the mutants that it caught stay caught.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -21,7 +22,8 @@ use crate::testing::verdict::Verdict;
 use crate::testing::workers::{Edit, Workers};
 use crate::text::pattern;
 
-/// For each file's path from the top of the repository, its entry in git's tree, such as `100644 blob 9daeafb…`.
+/// For each file's path from the top of the repository, its entry in git's tree, such as
+/// `100644 blob 9daeafb…`.
 type FileListing = BTreeMap<String, String>;
 
 /// The id under which a snapshot's listing is cached.
@@ -68,7 +70,8 @@ pub struct Changes {
 impl Changes {
     /// Compares `snapshot` with the earlier one that has this digest.
     ///
-    /// Returns `None` if any test might depend on what changed: a file was deleted, or holds settings or data.
+    /// Returns `None` if the earlier snapshot's files are not known, or if any test might depend on
+    /// what changed: a file was deleted, holds settings or data, or cannot be made to abort.
     pub fn since(earlier_digest: &str, snapshot: &Snapshot) -> Option<Self> {
         let cache = Cache::<FileListing>::open(earlier_digest, &snapshot.origin)?;
         let (_, before) = cache.get(LISTING_ID)?;
@@ -99,11 +102,13 @@ impl Changes {
         Some(changes)
     }
 
-    /// Whether a verdict from before these changes still holds. The first catch that is asked about may cost a test run.
+    /// Whether a verdict from before these changes still holds. The first catch that is asked about
+    /// may cost a test run.
     pub fn preserve(&mut self, workers: &Workers, verdict: &Verdict) -> Result<bool> {
         let killing_test = match &verdict.killing_test {
             Some(test) if !test.name.is_empty() => test,
-            // Without a test's name, only a survivor can be kept, and only while the tests are the same.
+            // Without a test's name, only a survivor can be kept, and only while the tests are the
+            // same.
             _ => return Ok(verdict.status == Status::Survived && !self.touches_tests),
         };
         if self.may_be_changed_documentation(killing_test) {
@@ -119,13 +124,15 @@ impl Changes {
                 .has_passed(killing_test, workers.calibration.tests))
     }
 
-    /// Whether the test lives in documentation, where a change leaves no code that could be made to abort.
+    /// Whether the test lives in documentation, where a change leaves no code that could be made to
+    /// abort.
     fn may_be_changed_documentation(&self, test: &Test) -> bool {
-        // Rust's doc-tests have names such as `src/lib.rs - add (line 3)`. They are in comments, or in included documents.
+        // Rust's doc-tests have names such as `src/lib.rs - add (line 3)`. They are in comments, or
+        // in included documents.
         test.name.contains("(line ") || self.documents.iter().any(|name| test.name.contains(name))
     }
 
-    /// Runs the tests on the aborting edits, the first time that it is called.
+    /// Returns the run of the tests on the aborting edits. Only the first call runs them.
     fn aborting_run(&mut self, workers: &Workers) -> Result<&Run> {
         let run = match self.aborting_run.take() {
             Some(run) => run,
@@ -143,7 +150,8 @@ fn read_blob(snapshot: &Snapshot, entry: &str) -> Option<Vec<u8>> {
     git::run(&snapshot.top, &["cat-file", "blob", object_id]).ok()
 }
 
-/// Returns the edit that makes a file's changed code abort, or `None` if there is none or the file is outside the project.
+/// Returns the edit that makes a file's changed code abort, or `None` if there is none or the file
+/// is outside the project.
 fn aborting_edit(snapshot: &Snapshot, path: &str, old_content: Option<&[u8]>) -> Option<Edit> {
     let language = Language::by_extension(path)?;
     let path_from_root = Path::new(path)

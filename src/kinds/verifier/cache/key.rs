@@ -1,4 +1,5 @@
-//! Computes the cache's key: a digest of all that a verdict depends on outside the project's files, as far as we can see it.
+//! Computes the cache's key: a digest of all that the verdict on a mutant (a small planted bug)
+//! depends on outside the project's files, as far as we can see it.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -27,8 +28,8 @@ const EXECUTE_BITS: u32 = 0o111;
 
 /// Returns the key for the verdicts of these tests.
 ///
-/// It covers firedrill's version, the commands and their settings, the environment, the programs outside the
-/// repository, and the files that the `copy` setting brings into each worktree.
+/// It covers firedrill's version, the commands and their settings, the environment, the programs
+/// outside the repository, and the files that the `copy` setting brings into each worktree.
 pub fn key(tests: &TestCommand) -> String {
     let checkout = &tests.checkout;
     let root_from_top = checkout
@@ -62,7 +63,8 @@ fn stable_variables() -> BTreeSet<(OsString, OsString)> {
         .collect()
 }
 
-/// Whether a variable only tells one terminal or one CI job from the next, and so cannot change a verdict.
+/// Whether a variable only tells one terminal or one CI job from the next, and so cannot change a
+/// verdict.
 fn is_volatile(name: &str) -> bool {
     pattern!(
         // The shell and the terminal.
@@ -80,8 +82,9 @@ fn is_volatile(name: &str) -> bool {
 
 /// Returns the programs outside the repository that the tests may run.
 ///
-/// Any word counts that names a program, whether it stands in a command, in a task file, or in a script that those name.
-/// One program too many only costs a cache miss, while one too few could leave a stale verdict.
+/// Any word counts that names a program, whether it stands in a command, in a task file, or in a
+/// script that those name. One program too many only costs a cache miss, while one too few could
+/// leave a stale verdict.
 fn outside_programs(tests: &TestCommand) -> BTreeSet<PathBuf> {
     let root = &tests.checkout.root;
     let search_path = env::var_os("PATH").unwrap_or_default();
@@ -111,7 +114,8 @@ fn outside_programs(tests: &TestCommand) -> BTreeSet<PathBuf> {
     programs
 }
 
-/// Returns the real path of the program that a word names, either as a path from `root` or through the `PATH`.
+/// Returns the real path of the program that a word names, either as a path from `root` or through
+/// the `PATH`.
 fn program_named(word: &str, root: &Path, search_path: &OsStr) -> Option<PathBuf> {
     let mut file = root.join(word);
     if !file.is_file() {
@@ -149,7 +153,8 @@ fn copied_paths(tests: &TestCommand) -> impl Iterator<Item = PathBuf> {
         .sorted()
 }
 
-/// Adds a file's path, size and time of last change, which is much faster than reading it. A folder adds nothing.
+/// Adds a file's path, size and time of last change to `digest`, which is much faster than reading
+/// it. A folder adds nothing.
 fn add_size_and_time(digest: &mut Digest, path: &Path) {
     if let Ok(metadata) = path.symlink_metadata()
         && !metadata.is_dir()

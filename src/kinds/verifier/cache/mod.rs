@@ -1,4 +1,8 @@
-//! Stores mutants' verdicts between runs, and reuses one only if nothing that it depends on has changed.
+//! Stores mutants' verdicts between runs, and reuses one only if nothing that it depends on has
+//! changed.
+//!
+//! A mutant is a small planted bug. Its verdict says whether the verifier (the test command) caught
+//! it or let it survive. A snapshot is the copy of the project's files that one run works from.
 
 mod changes;
 mod key;
@@ -48,11 +52,14 @@ pub struct VerdictCache {
     /// The project's files in this run.
     snapshot: Arc<Snapshot>,
     listing_stored: Once,
-    /// By the digest of an earlier snapshot, what has changed since. `None` if that rules out all of its verdicts.
+    /// By the digest of an earlier snapshot, what has changed since. `None` if that rules out all
+    /// of its verdicts.
     changes_since: HashMap<String, Option<Changes>>,
 }
 
 impl VerdictCache {
+    /// Opens the cache for this verifier's commands and environment. If caching is off, the result
+    /// stores and finds nothing.
     pub fn open(verifier: &Verifier, snapshot: &Arc<Snapshot>) -> Self {
         let cache = if verifier.use_cache {
             Cache::open(&key::key(&verifier.tests), &snapshot.origin)
@@ -98,10 +105,12 @@ impl VerdictCache {
         }
     }
 
-    /// Returns the stored verdicts that still hold, by the mutant's key, each after the number of entries stored before it.
+    /// Returns the stored verdicts that still hold, by the mutant's key. Each is paired with its
+    /// position in the cache. Those from an earlier snapshot are stored again for this one.
     ///
-    /// This may run the tests. No key can cover all that a verifier reads, so the survivors are tried again together here,
-    /// and the control at the end of the run repeats some of the catches.
+    /// This may run the tests. No key can cover all that a verifier reads, so the survivors are
+    /// tried again together here, and the control at the end of the run repeats some of the
+    /// catches.
     pub fn valid_verdicts(
         &mut self,
         workers: &Workers,
@@ -113,7 +122,8 @@ impl VerdictCache {
         let hits = look_up(cache, mutants);
         let current_digest = &self.snapshot.digest;
 
-        // Each earlier snapshot costs a test run, so only the one that most verdicts come from is compared with this one.
+        // Each earlier snapshot costs a test run, so only the one that most verdicts come from is
+        // compared with this one.
         if let Some(digest) = most_common_earlier_snapshot(&hits, current_digest) {
             self.changes_since
                 .entry(digest.to_owned())
@@ -149,6 +159,7 @@ impl VerdictCache {
     }
 }
 
+/// Returns the stored entry of each mutant that has one, whether or not it still holds.
 fn look_up<'a>(cache: &'a Cache<Entry>, mutants: &[&'a Mutant]) -> Vec<Hit<'a>> {
     let mut hits = Vec::new();
     for mutant in mutants {

@@ -1,4 +1,5 @@
-//! Deals with symbolic links among a project's source files. No mutant is ever written through one.
+//! Deals with symbolic links among a project's source files. No mutant, or planted bug, is ever
+//! written through one.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -25,7 +26,8 @@ pub fn resolve_pathspec(root: &Path, pathspec: &str) -> String {
     pathspec.to_owned()
 }
 
-/// Whether `path` is a link to code outside the repository that may be part of the product.
+/// Whether `path` is a link to code outside the repository that may be part of the product, as
+/// against tests or vendored code.
 pub fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
     let link = checkout.root.join(path);
     if !link.is_symlink() {
@@ -44,6 +46,8 @@ pub fn leads_to_outside_code(checkout: &Checkout, path: &str) -> bool {
     !is_excluded_by_name && holds_code(&target)
 }
 
+/// Whether `path` is a source file, or a folder with one among its first [`MAX_ENTRIES_SEARCHED`]
+/// entries.
 fn holds_code(path: &Path) -> bool {
     WalkDir::new(path)
         .into_iter()

@@ -1,6 +1,8 @@
-//! Lists the files that may be mutated, and yields their mutants in the order of the sample.
+//! Lists the files that may be mutated, and yields their mutants (small planted bugs) in the order
+//! in which a run's sample draws them.
 //!
-//! A file is parsed only when the sample reaches it, so a small sample of a large project stays fast.
+//! A file is parsed only when the sample reaches it, so a small sample of a large project stays
+//! fast.
 
 mod links;
 mod packages;
@@ -58,9 +60,11 @@ impl SiteCounts {
 }
 
 impl SourceFiles {
-    /// Chooses the files. With `since`, only the lines changed since the merge base with that commit are mutated.
+    /// Chooses the files. With `since`, only the lines changed since the merge base with that
+    /// commit are mutated.
     ///
-    /// Git is asked about the checkout, but the files are read below `root`, which may be a snapshot of it.
+    /// Git is asked about the checkout, but the files are read below `root`, which may be a
+    /// snapshot of it.
     pub fn new(verifier: &Verifier, root: PathBuf, since: Option<&str>) -> Result<Self> {
         let checkout = &verifier.tests.checkout;
         let changes = match (since, &checkout.repo) {
@@ -102,6 +106,7 @@ impl SourceFiles {
         find_mutant(&self.root, key)
     }
 
+    /// Parses a file, and adds its sites to the counts for the run's summary.
     fn parse_and_count(&self, candidate: &Candidate) -> Option<Arc<Source>> {
         let source = self.parse(candidate)?;
         self.sites.borrow_mut().add(&source);
@@ -120,9 +125,11 @@ impl SourceFiles {
     }
 }
 
-/// Returns the mutant with this key in the project at `root`, even if its file would be left out of a run.
+/// Returns the mutant with this key in the project at `root`, even if its file would be left out of
+/// a run.
 pub fn find_mutant(root: &Path, key: &str) -> Option<Mutant> {
-    // A key is the file's path and two more fields, with colons between. The path may hold colons too.
+    // A key is the file's path and two more fields, with colons between. The path may hold colons
+    // too.
     let path = key
         .rsplitn(3, ':')
         .nth(2)
@@ -133,7 +140,8 @@ pub fn find_mutant(root: &Path, key: &str) -> Option<Mutant> {
         .find(|mutant| mutant.key() == key)
 }
 
-/// Returns the scripts that the verifier's commands run. They are part of the verifier, not of the code that it verifies.
+/// Returns the scripts that the verifier's test, build and setup commands run. They are part of the
+/// verifier, not of the code that it verifies.
 pub fn verifier_scripts(verifier: &Verifier, root: &Path) -> HashSet<String> {
     let package = PackageJson::parse(&read_leniently(&root.join(package_json::FILE_NAME)));
     test_scripts(

@@ -1,6 +1,8 @@
-//! Tells a project's product from its tooling, by what its package manifests say.
+//! Tells a project's product (the code that it ships) from its tooling, by what its package
+//! manifests say.
 //!
-//! Names alone mislead: `scripts/cli.js` may be what a package ships, and `release/src/main.rs` only a tool.
+//! Names alone mislead: `scripts/cli.js` may be what a package ships, and `release/src/main.rs`
+//! only a tool.
 
 use std::collections::HashSet;
 
@@ -29,7 +31,8 @@ struct Package {
 }
 
 impl Package {
-    /// Returns the package whose manifest is at `path`, or `None` if that is no manifest of the project's own.
+    /// Returns the package whose manifest is at `path`, or `None` if that is no manifest of the
+    /// project's own.
     fn read(path: &str, files: &[String], read: Reader) -> Option<Self> {
         let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
         let (folder, file_name) = path.split_at(name_start);
@@ -114,17 +117,20 @@ impl<'a> Packages<'a> {
         }
     }
 
+    /// Returns the packages whose folders hold `path`, at any depth.
     fn packages_around(&self, path: &str) -> impl Iterator<Item = &Package> {
         self.packages
             .iter()
             .filter(move |package| path.starts_with(&package.folder))
     }
 
-    /// Rewrites a path so that a folder of the product is not skipped for a name such as `build` or `examples`.
+    /// Rewrites a path so that a folder of the product is not skipped for a name such as `build` or
+    /// `examples`.
     fn path_to_classify(&self, path: &str, owner: &Package) -> String {
         let path_in_package = &path[owner.folder.len()..];
 
-        // A package that is published, or that another depends on, may have any name. So its folder is left out.
+        // A package that is published, or that another depends on, may have any name. So its folder
+        // is left out.
         let is_published = !owner.manifest.is_private && owner.manifest.has_description;
         let folder = if is_published || self.is_dependency(owner) {
             owner.parent_folder()
@@ -132,7 +138,8 @@ impl<'a> Packages<'a> {
             &owner.folder
         };
 
-        // The modules of a Python library may have any name too. Below `src`, such names count as ordinary.
+        // The modules of a Python library may have any name too. Below `src`, such names count as
+        // ordinary.
         let is_in_python_library = top_folder(path, owner).is_some_and(|top| {
             self.is_python_package(owner, top)
                 && (owner.manifest.ships(top)
@@ -158,9 +165,11 @@ impl<'a> Packages<'a> {
         !is_shipped && (owner.has_known_layout || TOOL_FOLDERS.contains(&top))
     }
 
-    /// Whether a whole package is a tool: a private member of a workspace, on which no other depends.
+    /// Whether a whole package is a tool: a private member of a workspace, on which no other
+    /// depends.
     ///
-    /// It must also be in a folder such as `xtask`, or have no tests while other members are published.
+    /// It must also be in a folder such as `xtask`, or have no tests while other members are
+    /// published.
     fn is_tool(&self, package: &Package) -> bool {
         if !package.manifest.is_private || package.folder.is_empty() || self.is_dependency(package)
         {
@@ -173,9 +182,11 @@ impl<'a> Packages<'a> {
         is_in_tool_folder || (package.is_private_and_untested && self.has_public_package())
     }
 
-    /// Whether a file that no manifest builds is a helper script, such as `misc/release.py` in a Rust project.
+    /// Whether a file that no manifest builds is a helper script, such as `misc/release.py` in a
+    /// Rust project.
     ///
-    /// No test may be written in its language, and a package around it must be recognisable as the product instead.
+    /// No test may be written in its language, and a package around it must be recognisable as the
+    /// product instead.
     fn is_stray_script(&self, path: &str, language: &Language) -> bool {
         let is_in_source_folder = path.split('/').any(|name| SOURCE_FOLDERS.contains(&name));
         if !language.runs_top_level
@@ -254,7 +265,8 @@ mod tests {
 
     use super::*;
 
-    /// Returns those of the `sources` that count as the product. Both lists have spaces between the paths.
+    /// Returns those of the `sources` that count as the product. Both lists have spaces between the
+    /// paths.
     fn product(manifests: &[(&str, &str)], sources: &str) -> String {
         let manifest_paths = manifests.iter().map(|(path, _)| *path);
         let files: Vec<String> = manifest_paths

@@ -45,7 +45,8 @@ pub fn read_source(root: &Path, path: &str) -> Result<Vec<u8>, &'static str> {
     }
 }
 
-/// Parses a file, and finds the mutants on the lines whose numbers `is_line_wanted` accepts.
+/// Parses a file, and finds the mutants (small bugs to plant) on the lines whose numbers
+/// `is_line_wanted` accepts. Returns `None` if the file cannot be read or parsed.
 pub fn parse(
     root: &Path,
     path: &str,

@@ -1,4 +1,8 @@
-//! Decides which of a project's files are the product's code, and records why each of the others is skipped.
+//! Decides which of a project's files are the product's code, and records why each of the others is
+//! skipped.
+//!
+//! The product is the code that the project ships, as against tests, tooling and generated files.
+//! Only it gets mutants, the small planted bugs that the verifier (the test command) must reject.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashSet};
@@ -25,6 +29,7 @@ const HEADER_BYTES: usize = 1024;
 pub const LINK_TO_OUTSIDE: &str = "behind a link that leaves the repository";
 const NO_GRAMMAR: &str = "grammar not built in";
 
+/// The source files in scope, split into those that may be mutated and those that are skipped.
 #[derive(Default)]
 pub struct Selection {
     /// The files that may be mutated, sorted by `earliest_rank`.
@@ -38,7 +43,8 @@ pub struct Candidate {
     pub path: String,
     pub language: &'static Language,
     pub may_have_ignore_comments: bool,
-    /// The sample draws no mutant of this file before this rank.
+    /// The sample draws no mutant of this file before this rank, or place in the seeded order of
+    /// all mutants.
     pub earliest_rank: u64,
 }
 
@@ -48,7 +54,8 @@ struct CodeFile {
     language: &'static Language,
 }
 
-/// Sorts the files in the verifier's scope. With `changed_lines`, only the changed files are looked at.
+/// Splits the files in the verifier's scope into those that may be mutated and those that are
+/// skipped. With `changed_lines`, only the changed files are looked at.
 ///
 /// Git is asked about the checkout, but the files are read below `root`.
 pub fn select(
@@ -113,7 +120,8 @@ struct Selector<'a> {
 }
 
 impl Selector<'_> {
-    /// Adds a file, skips it, or puts it aside for later. A file that is not code is passed over in silence.
+    /// Adds a file, skips it, or puts it aside for later. A file that is not code is passed over in
+    /// silence.
     fn consider(&mut self, path: String) {
         if links::leads_to_outside_code(&self.verifier.tests.checkout, &path) {
             self.skip(path, LINK_TO_OUTSIDE);
@@ -135,12 +143,14 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether the user named this very file. It is then mutated even if it looks like a test or generated code.
+    /// Whether the user named this very file. It is then mutated even if it looks like a test or
+    /// generated code.
     fn is_named_in_scope(&self, file: &CodeFile) -> bool {
         self.scope.contains(&file.path)
     }
 
-    /// Adds a file that is named like a test if it asserts nothing and the product imports it. Skips the others.
+    /// Adds a file that is named like a test if it asserts nothing and the product imports it.
+    /// Skips the others.
     fn decide_files_named_like_tests(&mut self) {
         let files = std::mem::take(&mut self.named_like_tests);
         let (product, tests) = self.split_product_from_tests(files);
@@ -212,7 +222,8 @@ impl Selector<'_> {
 
     /// Returns every word on the import lines of the candidates so far.
     fn names_imported_by_candidates(&self) -> HashSet<String> {
-        // Matches Python's `import a` and `from a import b`, and JavaScript's `require('a')` and `from 'a'`.
+        // Matches Python's `import a` and `from a import b`, and JavaScript's `require('a')` and
+        // `from 'a'`.
         let import = pattern!(r"(?m)^\s*(from|import) .*|\b(require\(|from ['\x22]).*");
         let word = pattern!(r"[\w-]+");
 
@@ -258,6 +269,7 @@ impl<'a> PathRules<'a> {
         })
     }
 
+    /// Returns why the file's path rules it out, or `None` if it does not.
     fn skip_reason(&self, file: &CodeFile) -> Option<&'static str> {
         if let Some(reason) = self.packages.skip_reason(&file.path, file.language) {
             Some(reason)
@@ -273,7 +285,8 @@ impl<'a> PathRules<'a> {
     }
 }
 
-/// Whether the path is below a folder such as `tests`, `testdata`, `__mocks__` or a top-level `spec`.
+/// Whether the path is below a folder such as `tests`, `testdata`, `__mocks__` or a top-level
+/// `spec`.
 fn is_in_test_folder(path: &str) -> bool {
     pattern!(r"(^|/)(?i:_*tests?_*|testdata|__\w+__)/|^spec/").is_match(path)
 }

@@ -1,4 +1,7 @@
 //! Tells the user which code was left out of a mutation run, and what that means for the score.
+//!
+//! A mutation run plants small bugs, and its score is the share that the tests catch. A site is a
+//! place where such a bug could go.
 
 use std::ops::Range;
 
@@ -14,7 +17,8 @@ const MAX_LINKS_NAMED: usize = 3;
 const MAX_LARGE_FILES_NAMED: usize = 5;
 
 impl SourceFiles {
-    /// Returns why even a good score proves nothing, if code was left out that may be the product's.
+    /// Returns why even a good score proves nothing, if code was left out that may be the
+    /// product's.
     pub fn caveat(&self) -> Option<String> {
         if let Some(links) = self.selection.skipped.get(LINK_TO_OUTSIDE) {
             return Some(format!(
@@ -31,7 +35,8 @@ impl SourceFiles {
         None
     }
 
-    /// Records in the run's result what was skipped, ignored or changed, and returns notes on it for the report.
+    /// Records in the run's result what was skipped, ignored or changed, and returns notes on it
+    /// for the report.
     pub fn record_summary(&self, canary: &mut MutationRun) -> Vec<String> {
         canary.skipped_sites = std::mem::take(&mut self.sites.borrow_mut().skipped);
         canary.skipped_files = self
@@ -55,7 +60,8 @@ impl SourceFiles {
         notes
     }
 
-    /// Counts the sites that ignore comments excuse, also in files that the sample never reached. Returns the notes.
+    /// Adds to `canary.ignored` the sites that `firedrill: ignore` comments excuse, also in files
+    /// that the sample never reached. Returns the notes.
     fn record_ignore_comments(&self, canary: &mut MutationRun) -> Vec<String> {
         let sources = self
             .selection
@@ -111,7 +117,8 @@ impl SourceFiles {
         note
     }
 
-    /// Counts the lines of a file that lie in these ranges. The ranges start at line 1, and may run past the file's end.
+    /// Counts the lines of a file that lie in these ranges. The ranges start at line 1, and may run
+    /// past the file's end.
     fn count_lines_in(&self, path: &str, ranges: &[Range<usize>]) -> usize {
         let bytes = read_source(&self.root, path).unwrap_or_default();
         let last_line = bytes.split_inclusive(|byte| *byte == b'\n').count();

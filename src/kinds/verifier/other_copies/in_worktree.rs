@@ -1,6 +1,12 @@
-//! Finds copies of the code inside the worktree that the tests load: installs and builds made before a mutant's edit.
+//! Finds copies of the code inside the worktree that the tests load: installs and builds made
+//! before a mutant's edit.
 //!
-//! Such a copy is ours to edit. So it is made to leave a marker file when it runs, and the marker is proof.
+//! Such a copy is ours to edit. So it is made to leave a marker file when it runs, and the marker
+//! is proof.
+//!
+//! The worktree is the throwaway copy of the project in which mutants, or small planted bugs, are
+//! tested. A *silent* file has mutants that the tests miss, and no line that was seen to run. A
+//! tripwire is an edit that leaves a marker when its line runs.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -33,7 +39,8 @@ struct BuildOutput<'a> {
 }
 
 impl Search<'_> {
-    /// Looks for an exact copy of a silent file that the tests run, such as one that the setup command installed.
+    /// Looks for an exact copy of a silent file that the tests run, such as one that the setup
+    /// command installed.
     pub(super) fn find_loaded_copy(&self) -> Result<Option<OtherCopy>> {
         let root = self.workers.worktree(0).root.clone();
         let files_by_name = self
@@ -65,13 +72,15 @@ impl Search<'_> {
         Ok(None)
     }
 
+    /// Whether `file` is ignored by git, is not a link, and has exactly the bytes of `source`.
     fn is_ignored_copy(&self, file: &Path, source: &Source) -> bool {
         self.is_ignored(file)
             && !file.is_symlink()
             && fs::read(file).is_ok_and(|bytes| bytes == source.bytes)
     }
 
-    /// Runs the verifier with tripwires in the copies but not in the original, and returns whether any was reached.
+    /// Runs the verifier with tripwires in the copies but not in the original, and returns whether
+    /// any was reached. The copies are restored afterwards.
     fn runs_any_copy(&self, source: &Arc<Source>, copies: &[&PathBuf]) -> Result<bool> {
         let mutants: Vec<Mutant> = source.mutants().collect();
         let sites: Vec<&Mutant> = mutants.iter().collect();
@@ -90,7 +99,8 @@ impl Search<'_> {
         Ok(marked.is_some_and(|marked| marked.reached_any()))
     }
 
-    /// Looks for a bundle or compiled file that the tests load in place of silent JavaScript or TypeScript files.
+    /// Looks for a bundle or compiled file that the tests load in place of silent JavaScript or
+    /// TypeScript files. To find out, it adds a marking line to each such file and runs the tests.
     pub(super) fn find_loaded_build(&self) -> Result<Option<OtherCopy>> {
         let outputs = self.build_outputs();
         if outputs.is_empty() {
@@ -164,7 +174,8 @@ impl Search<'_> {
         outputs
     }
 
-    /// Whether a file is JavaScript that a build made, to judge by its path. Dependencies do not count.
+    /// Whether a file is JavaScript that a build made, to judge by its path. Dependencies do not
+    /// count.
     fn is_generated_javascript(&self, file: &Path) -> bool {
         let path = self.relative_path(file);
         Language::by_extension(&path).is_some_and(|language| language.name == "javascript")
@@ -173,7 +184,8 @@ impl Search<'_> {
             && (classify::skip_reason_by_path(&path) == Some(GENERATED) || self.is_ignored(file))
     }
 
-    /// Whether a file of the worktree is missing from the snapshot, which holds all that git does not ignore.
+    /// Whether a file of the worktree is missing from the snapshot, which holds all that git does
+    /// not ignore.
     fn is_ignored(&self, file: &Path) -> bool {
         let snapshot = self.workers.tests.checkout.snapshot();
         !snapshot.is_ok_and(|snapshot| snapshot.top.join(self.relative_path(file)).exists())
@@ -196,7 +208,8 @@ fn seems_built_from(output: &str, source: &Source) -> bool {
     shared * 3 >= words.len() * 2
 }
 
-/// Replaces a file with a new one. Writing in place could change other files, because installers make hard links.
+/// Replaces a file with a new one. Writing in place could change other files, because installers
+/// make hard links.
 fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::remove_file(path)?;
     fs::write(path, content)

@@ -1,8 +1,10 @@
 //! Finds out whether the tests load another copy of the code than the one that was mutated.
 //!
-//! Such tests never see a mutant, so every mutant survives, however good they are. The search covers *silent* files: those
-//! that have survivors, and in which no line was seen to run. A copy inside the worktree can be proved to run. A way back
-//! to the user's checkout can only be suspected, because nothing there may be edited.
+//! Such tests never see a mutant (a small planted bug), so every mutant survives, however good they
+//! are. The search covers *silent* files: those that have survivors, and in which no line was seen
+//! to run. A copy inside the worktree, the throwaway copy of the project in which tests run, can be
+//! proved to run. A way back to the user's checkout can only be suspected, because nothing there
+//! may be edited.
 
 mod in_worktree;
 mod python;
@@ -55,7 +57,8 @@ struct Search<'a> {
     executed_files: HashSet<&'a str>,
 }
 
-/// Looks for another copy of the survivors' files. If there is one, marks those survivors and returns the failed control.
+/// Looks for another copy of the survivors' files. If there is one, marks every tested mutant of
+/// the files that it hides, and returns the isolation control as failed. This may run the tests.
 pub fn check(workers: &Workers, tested: &mut [TestedMutant]) -> Result<Option<ControlRun>> {
     let Some(copy) = find(workers, tested)? else {
         return Ok(None);
@@ -100,7 +103,8 @@ fn paths_of(sources: &[&Arc<Source>]) -> Vec<String> {
 }
 
 impl<'a> Search<'a> {
-    /// Returns `None` if there is no silent file, and so nothing to explain.
+    /// Prepares a search, and lists the first worktree's files. Returns `None` if there is no
+    /// silent file, and so nothing to explain.
     fn new(workers: &'a Workers<'a>, tested: &'a [TestedMutant]) -> Result<Option<Self>> {
         let executed_files: HashSet<&str> = tested
             .iter()
@@ -136,7 +140,8 @@ impl<'a> Search<'a> {
         }))
     }
 
-    /// Looks for an install, link, command or script that leads out of the worktree, and that explains silent files.
+    /// Looks for an install, link, command or script that leads out of the worktree, and that
+    /// explains silent files.
     fn find_way_out_of_worktree(&self) -> Result<Option<OtherCopy>> {
         let command_suspect = self.suspect_command()?;
         let command_names_checkout = command_suspect.is_some();
@@ -159,8 +164,9 @@ impl<'a> Search<'a> {
             {
                 continue;
             }
-            // A verifier that passes with no project around it tests nothing, whatever is installed. One that names the
-            // checkout would pass anywhere, so for it this experiment shows nothing.
+            // A verifier that passes with no project around it tests nothing, whatever is
+            // installed. One that names the checkout would pass anywhere, so for it this experiment
+            // shows nothing.
             if !command_names_checkout && self.accepts_an_empty_folder()? {
                 return Ok(None);
             }
@@ -173,7 +179,8 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    /// Runs the verifier with a tripwire at every mutation site of these files, and returns whether any was reached.
+    /// Runs the tests with a tripwire, an edit that leaves a mark when it runs, at every mutation
+    /// site of these files. Returns whether any was reached.
     fn runs_any_line_of(&self, sources: &[&Arc<Source>]) -> Result<bool> {
         let mutants: Vec<Mutant> = sources.iter().flat_map(|source| source.mutants()).collect();
         let sites: Vec<&Mutant> = mutants.iter().collect();

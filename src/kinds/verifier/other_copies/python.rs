@@ -1,4 +1,9 @@
-//! Lists the Python installs of the project that the tests could import in place of the worktree's code.
+//! Lists the Python installs of the project that the tests could import in place of the worktree's
+//! code.
+//!
+//! The worktree is the throwaway copy of the user's checkout in which bugs are planted. A *silent*
+//! file has planted bugs that the tests miss, and no line that was seen to run. A *suspect* is a
+//! possible reason for that.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,13 +18,15 @@ use crate::mutate::Source;
 /// A Python program that prints the folders that packages are installed into, one per line.
 const PRINT_SITE_PACKAGES: &str =
     "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
-/// How the files are named through which an editable install (`pip install -e`) points at its sources.
+/// How the files are named through which an editable install (`pip install -e`) points at its
+/// sources.
 const EDITABLE_INSTALL_SUFFIXES: [&str; 3] = [".pth", ".egg-link", "_finder.py"];
 
 const FIX: &str = "Give each worktree its own environment, with --copy .venv and a relative path to it or with --setup. Or put the sources first, as in `PYTHONPATH=src pytest`.";
 
 impl Search<'_> {
-    /// Returns a suspect for each editable install of the checkout, and for each silent file that is installed as a copy.
+    /// Returns a suspect for each editable install of the checkout, and for each silent file that
+    /// is installed as a copy.
     pub(super) fn suspect_python_installs(&self) -> Result<Vec<Suspect>> {
         let mut sources = self.silent_files.clone();
         sources.retain(|source| source.language.name == "python");
@@ -68,7 +75,8 @@ impl Search<'_> {
         Ok(folders)
     }
 
-    /// If `file` belongs to an editable install, returns a suspect for each place in the checkout that it points at.
+    /// If `file` belongs to an editable install, returns a suspect for each place in the checkout
+    /// that it points at.
     fn suspect_editable_install(&self, file: &Path) -> Vec<Suspect> {
         let name = file.to_string_lossy();
         if !EDITABLE_INSTALL_SUFFIXES

@@ -1,4 +1,7 @@
-//! Lists the links, commands and scripts that could lead the tests out of the worktree, to the user's own checkout.
+//! Lists the links, commands and scripts that could lead the tests out of the worktree, to the
+//! user's own checkout.
+//!
+//! The worktree is the throwaway copy of the checkout in which mutants, or small bugs, are planted.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +30,8 @@ pub(super) struct Suspect {
 }
 
 impl Suspect {
-    /// Whether it would hide the mutants of a source file, named from the project's `root`.
+    /// Whether this suspect would hide the mutants of a source file, named from the project's
+    /// `root`.
     pub fn affects(&self, root: &Path, path: &str) -> bool {
         root.join(path).starts_with(&self.affected_path)
     }
@@ -41,7 +45,8 @@ impl Search<'_> {
             let Some(target) = self.target_in_checkout(link) else {
                 continue;
             };
-            // A linked `node_modules` may hold workspace links, which lead on to the checkout's own packages.
+            // A linked `node_modules` may hold workspace links, which lead on to the checkout's own
+            // packages.
             let mut affected_paths: Vec<PathBuf> = WalkDir::new(&target)
                 .max_depth(NESTED_LINK_DEPTH)
                 .into_iter()
@@ -73,7 +78,8 @@ impl Search<'_> {
         target.filter(|target| target.starts_with(self.checkout_top))
     }
 
-    /// Returns a suspect if the test command or the build command holds the checkout's absolute path.
+    /// Returns a suspect if the test command or the build command holds the checkout's absolute
+    /// path.
     pub(super) fn suspect_command(&self) -> Result<Option<Suspect>> {
         let checkout_path = Regex::new(&mention_of(self.checkout_top))?;
         let command = self
@@ -88,7 +94,8 @@ impl Search<'_> {
         }))
     }
 
-    /// Returns a suspect for each absolute path into the checkout that one of the project's own files holds.
+    /// Returns a suspect for each absolute path into the checkout that one of the project's own
+    /// files holds.
     pub(super) fn suspect_scripts(&self) -> Result<Vec<Suspect>> {
         let checkout = &self.workers.tests.checkout;
         let mut suspects = Vec::new();

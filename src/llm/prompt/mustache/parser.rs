@@ -133,6 +133,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Closes the innermost open section and adds it to the tree. It fails if that section is not
+    /// called `name`.
     fn close_section(&mut self, name: &Name) -> Result<(), TemplateError> {
         match self.open_sections.pop() {
             Some(section) if section.name.path == name.path => {
@@ -165,6 +167,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Returns an error on the current line.
     fn error(&self, cause: impl Into<String>) -> TemplateError {
         TemplateError::new(self.line, cause)
     }

@@ -32,6 +32,7 @@ struct Renderer<'a> {
 }
 
 impl<'a> Renderer<'a> {
+    /// Appends the text of the nodes to `output`.
     fn render_nodes(&mut self, nodes: &[Node]) -> Result<(), TemplateError> {
         for node in nodes {
             match node {
@@ -50,6 +51,8 @@ impl<'a> Renderer<'a> {
         Ok(())
     }
 
+    /// Returns the text that a tag prints, before any escaping, and takes the tag's cost from the
+    /// budget.
     fn value_as_text(&mut self, name: &Name) -> Result<String, TemplateError> {
         self.charge_for_tag(name)?;
         Ok(match self.look_up(name)? {
@@ -59,6 +62,8 @@ impl<'a> Renderer<'a> {
         })
     }
 
+    /// Appends the section's body once for each item of its value. An inverted section's body is
+    /// appended once if there is no item.
     fn render_section(&mut self, section: &Section) -> Result<(), TemplateError> {
         self.charge_for_tag(&section.name)?;
         let items: &'a [Value] = match self.look_up(&section.name)? {

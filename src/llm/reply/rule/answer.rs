@@ -1,5 +1,7 @@
 //! One entry under `reply.verdicts` in the config: a word, or a range of scores, that a judge may
 //! answer with.
+//!
+//! A judge is a model or a command that rates a change. Its verdict is LOW, MEDIUM or CRITICAL.
 
 use serde_json::{Map, Value};
 

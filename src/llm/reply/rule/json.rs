@@ -1,4 +1,7 @@
 //! Finds a judge's answer in a field of the JSON in its reply, or in the arguments of a tool call.
+//!
+//! A judge is a model or a command that rates a change. The rule is the config's `reply` key, which
+//! says where the answer is and what it means.
 
 use serde_json::{Deserializer, Value};
 
@@ -73,6 +76,7 @@ struct Extracted {
     other_text: String,
 }
 
+/// Splits `text` into the JSON objects and arrays that parse, and the text around them.
 fn extract_json(text: &str) -> Extracted {
     let mut values = Vec::new();
     let mut other_text = String::new();
@@ -94,6 +98,7 @@ fn extract_json(text: &str) -> Extracted {
     Extracted { values, other_text }
 }
 
+/// Returns the arguments of each call of `tool` in any of `values`.
 fn tool_arguments_in<'a>(tool: &str, values: impl IntoIterator<Item = &'a Value>) -> Vec<Value> {
     values
         .into_iter()

@@ -1,6 +1,7 @@
 //! The `reply` key of the config, for a judge that answers in its own words or with a score.
 //!
-//! It says where the answer is in a reply, and which verdict each answer stands for.
+//! A judge is a model or a command that rates a change's risk. The key says where the answer is in
+//! a reply, and which verdict (LOW, MEDIUM or CRITICAL) each answer stands for.
 
 mod answer;
 mod json;

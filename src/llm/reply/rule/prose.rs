@@ -1,5 +1,8 @@
 //! Finds a judge's answer in a reply of free text, when the config gives its words or scores but
 //! does not say where they stand.
+//!
+//! A judge is a model or a command that rates a change. The rule is the config's `reply` key, which
+//! maps the judge's words or scores to LOW, MEDIUM or CRITICAL.
 
 use super::ReplyRule;
 use crate::llm::reply::corrections::concludes_with;

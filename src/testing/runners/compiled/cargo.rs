@@ -1,4 +1,7 @@
 //! Puts mutants behind switches in Rust code, for `cargo test` and nextest.
+//!
+//! A *mutant* is a small planted bug. Its *switch* is a condition that turns it on at run time, so
+//! that one build serves many. A *probe* is a switch that only records that its code ran.
 
 use std::path::Path;
 
@@ -10,9 +13,11 @@ use crate::testing::command::Run;
 use crate::testing::runners::recognise::RecognisedCommand;
 use crate::testing::workers::Picking;
 
+/// The [`Toolchain`] for Rust.
 pub struct Cargo;
 
-/// Returns the Rust expression, as written at the mutant's site, that is true while this switch is on.
+/// Returns the Rust expression, as written at the mutant's site, that is true while this switch is
+/// on.
 fn is_on(mutant: &Mutant, number: usize, folder: &Path) -> String {
     mutant.in_top_module(&format!("firedrill_switch::is_on({folder:?}, {number})"))
 }
@@ -37,6 +42,7 @@ impl Toolchain for Cargo {
         })
     }
 
+    /// Appends the declaration of the driver, the module that says which switch is on.
     fn with_driver(&self, _: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8> {
         let module = format!(
             "\n#[allow(warnings, unused, unused_extern_crates, unused_qualifications, unused_results)] #[path = {:?}] mod firedrill_switch;\n",
@@ -53,6 +59,7 @@ impl Toolchain for Cargo {
         &[]
     }
 
+    /// Returns a function that gives the `cargo test` command for one test, limited to its binary.
     fn picking(
         &self,
         recognised: RecognisedCommand,

@@ -1,4 +1,7 @@
 //! Puts mutants behind switches in Go code, for `go test`.
+//!
+//! A *mutant* is a small planted bug. Its *switch* is a condition that turns it on at run time, so
+//! that one build serves many. The *driver* is the code that we add to say which switch is on.
 
 use std::path::Path;
 
@@ -12,10 +15,11 @@ use crate::testing::runners::recognise::RecognisedCommand;
 use crate::testing::workers::Picking;
 use crate::text::hash;
 
+/// The [`Toolchain`] for Go.
 pub struct Go;
 
-/// Returns the prefix for the driver's names in a mutant's file. Each file of a package has its own copy of the driver, so
-/// the names must differ.
+/// Returns the prefix for the driver's names in a mutant's file. Each file of a package has its own
+/// copy of the driver, so the names must differ.
 fn prefix(mutant: &Mutant) -> String {
     format!("firedrill{}", &hash::hex(&[&mutant.source.path])[..8])
 }
@@ -30,6 +34,7 @@ impl Toolchain for Go {
         mutant.go_switch(&is_on).into_iter().collect()
     }
 
+    /// Returns the switch's own number, if a read of it shows that the edited code ran.
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize> {
         if mutant.go_switch_shows_reach() {
             Some(number)
@@ -61,11 +66,13 @@ impl Toolchain for Go {
         &["-exec=true"]
     }
 
-    /// Turns off Go's cache of results, which does not see a switch change, and `go vet`, which the real edits have passed.
+    /// Turns off Go's cache of results, which does not see a switch change, and `go vet`, which the
+    /// real edits have passed.
     fn switched_flags(&self) -> &[&str] {
         &["-count=1", "-vet=off"]
     }
 
+    /// Returns a function that gives the `go test` command for one test.
     fn picking(&self, recognised: RecognisedCommand, _: &SwitchLog, _: &Run) -> Picking {
         Box::new(move |worktree, test| {
             // A subtest such as `TestAdd/zero` is run through its parent.

@@ -1,7 +1,12 @@
 //! Tests many mutants of Rust or Go code on one build.
 //!
-//! Every mutant is compiled in behind a numbered switch. A run with all switches off records which tests read each one.
-//! Then each switch is turned on in turn, and only those tests are run.
+//! Every mutant is compiled in behind a numbered switch. A run with all switches off records which
+//! tests read each one. Then each switch is turned on in turn, and only those tests are run.
+//!
+//! A *mutant* is a small planted bug, and its *real edit* is that bug written into the file with no
+//! switch. The *driver* is the code that we add to say which switch is on. A *job* is the number of
+//! one worktree, a throwaway copy of the project. A *control* is a run that rules out a wrong
+//! explanation, and a *catch* is a mutant that a test failed on.
 
 mod cargo;
 mod go;
@@ -35,18 +40,22 @@ pub use go::Go;
 use recording::SwitchLog;
 use sifting::{Build, sift};
 
-/// A test binary that is run directly gets this time, plus `TIME_FACTOR` times what it takes with every switch off.
+/// A test binary that is run directly gets this time, plus `TIME_FACTOR` times what it takes with
+/// every switch off.
 const MIN_TIME: Duration = Duration::from_secs(1);
 const TIME_FACTOR: u32 = 5;
 
 /// What differs between languages.
 pub trait Toolchain: Sync {
+    /// Whether this toolchain can put the mutant behind a switch.
     fn has_switch_for(&self, mutant: &Mutant) -> bool;
 
-    /// Returns the mutant's switch, and its probe if it needs one. They keep their records in `folder`.
+    /// Returns the mutant's switch, and its probe if it needs one. They keep their records in
+    /// `folder`.
     fn switches(&self, mutant: &Mutant, number: usize, folder: &Path) -> Vec<Switch>;
 
-    /// Returns the number of the mutant's probe: a switch that is read exactly when the edited code runs.
+    /// Returns the number of the mutant's probe: a switch that is read exactly when the edited code
+    /// runs.
     fn probe(&self, mutant: &Mutant, number: usize) -> Option<usize>;
 
     /// Adds the code that the switches call to the mutant's `switched` file. No line moves.
@@ -72,10 +81,11 @@ struct Switches<'a> {
     workers: &'a Workers<'a>,
     recognised: &'a RecognisedCommand,
     toolchain: &'a dyn Toolchain,
-    /// Holds each job's log, and the file that says which switch is on. A file also reaches a program that
-    /// a test starts with an empty environment.
+    /// Holds each job's log, and the file that says which switch is on. A file also reaches a
+    /// program that a test starts with an empty environment.
     folders: Vec<PathBuf>,
-    /// The number of each mutant's switch, by its key. They are even, and the next number is kept for its probe.
+    /// The number of each mutant's switch, by its key. They are even, and the next number is kept
+    /// for its probe.
     numbers: HashMap<String, usize>,
     /// Each sampled file with a comment added, for those that get no switch.
     placebos: Vec<Edit>,
@@ -148,6 +158,8 @@ fn has_aborted(run: &Run) -> bool {
 }
 
 impl<'a> Switches<'a> {
+    /// Numbers the mutants' switches, and creates a folder for the driver and its records in each
+    /// worktree.
     fn new(workers: &'a Workers<'a>, runner: &'a Switched, mutants: &[&Mutant]) -> Result<Self> {
         let mut folders = Vec::new();
         for job in 0..workers.jobs() {
@@ -178,7 +190,8 @@ impl<'a> Switches<'a> {
         })
     }
 
-    /// Builds the switches, records a run with all of them off, and tests each mutant whose switch was read.
+    /// Builds the switches, records a run with all of them off, and tests each mutant whose switch
+    /// was read.
     fn run<'m>(&self, mutants: &[&'m Mutant], classify: Classify) -> Result<Outcome<'m>> {
         let workers = self.workers;
         let Some((mut built, build_time)) = self.build_all(mutants)? else {
@@ -241,7 +254,8 @@ impl<'a> Switches<'a> {
         self.numbers[mutant.key()]
     }
 
-    /// Runs the tests with a mutant switched on. Returns its verdict, or `None` if it is to be tried with the survivors.
+    /// Runs the tests with a mutant switched on. Returns its verdict, or `None` if it is to be
+    /// tried with the survivors.
     fn test_mutant(
         &self,
         job: usize,
@@ -277,7 +291,8 @@ impl<'a> Switches<'a> {
         classify(self.workers, mutant, &run).map(Some)
     }
 
-    /// Notes for each mutant that was not caught whether its edited code ran, where the recording can tell.
+    /// Notes for each mutant that was not caught whether its edited code ran, where the recording
+    /// can tell.
     fn note_reaches(&self, runs: &mut QuickRuns, recording: &SwitchLog) {
         for mutant in runs.accepted.clone() {
             if let Some(probe) = self.toolchain.probe(mutant, self.number(mutant)) {
@@ -314,7 +329,8 @@ impl<'a> Switches<'a> {
         Ok(Some((built, started.elapsed())))
     }
 
-    /// Returns the keys of the mutants that build as real edits. A lint may reject an edit whose switch builds.
+    /// Returns the keys of the mutants that build as real edits. A lint may reject an edit whose
+    /// switch builds.
     fn viable_as_real_edits<'m>(&self, mutants: &[&'m Mutant]) -> Result<HashSet<&'m str>> {
         // Mutants that drop a type are built apart. Another edit could take away the use that needs it, and so let them build.
         let (untyped, typed): (Vec<&Mutant>, Vec<_>) = mutants
@@ -397,8 +413,8 @@ impl<'a> Switches<'a> {
         Ok(Build::read(&run, &places))
     }
 
-    /// Returns a run that rejects the mutant. The test binaries that reach it are run directly, and the runner itself only
-    /// where those cannot tell.
+    /// Returns a run that rejects the mutant. The test binaries that reach it are run directly, and
+    /// the runner itself only where those cannot tell.
     fn find_rejection(
         &self,
         job: usize,
@@ -441,7 +457,8 @@ impl<'a> Switches<'a> {
 
     /// Runs tests with one switch on, and returns the run if it failed.
     ///
-    /// `switch_on` is what the driver reads: the switch's number, and how many reads of it mean an endless loop.
+    /// `switch_on` is what the driver reads: the switch's number, and how many reads of it mean an
+    /// endless loop.
     fn rejection_with_switch(
         &self,
         job: usize,
@@ -457,7 +474,8 @@ impl<'a> Switches<'a> {
         Ok(if run.accepted() { None } else { Some(run) })
     }
 
-    /// Returns how long a command for a test binary takes with every switch off, or `None` if it fails. The answer is remembered.
+    /// Returns how long a command for a test binary takes with every switch off, or `None` if it
+    /// fails. The answer is remembered.
     fn time_to_pass(
         &self,
         job: usize,
@@ -478,7 +496,8 @@ impl<'a> Switches<'a> {
         Ok(*self.passing.lock().entry(key).or_insert(time))
     }
 
-    /// Runs `direct`, or else the runner itself, on the switched code. The switches stay in the worktree.
+    /// Runs `direct`, or else the runner itself, on the switched code. The switches stay in the
+    /// worktree.
     fn run_tests(&self, job: usize, direct: Option<QuickCommand>, limits: Limits) -> Result<Run> {
         let mut worktree = self.workers.worktree(job);
         let mut tests = direct.unwrap_or_else(|| {

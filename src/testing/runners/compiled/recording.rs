@@ -1,7 +1,10 @@
 //! Reads the log that compiled Rust or Go code writes to show which tests reach each mutant.
 //!
-//! Every mutant is compiled in behind a numbered switch. With all switches off, the code logs who reads each one. From
-//! that, this builds commands that rerun just those tests, by starting their binaries without cargo or go.
+//! Every mutant is compiled in behind a numbered switch. With all switches off, the code logs who
+//! reads each one. From that, this builds commands that rerun just those tests, by starting their
+//! binaries without cargo or go.
+//!
+//! A *mutant* is a small planted bug, and its *switch* is the condition that turns it on.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::{OsStr, OsString};
@@ -17,7 +20,8 @@ use crate::testing::cargo_messages;
 use crate::testing::command::QuickCommand;
 use crate::text::pattern;
 
-/// A loop counts as endless after this many reads of a switch, plus [`READ_LIMIT_FACTOR`] times those in the log.
+/// A loop counts as endless after this many reads of a switch, plus [`READ_LIMIT_FACTOR`] times
+/// those in the log.
 const MIN_READ_LIMIT: u64 = 3_000_000;
 const READ_LIMIT_FACTOR: u64 = 40;
 /// What stands between the arguments of a Go test binary in the log.
@@ -26,7 +30,8 @@ const GO_ARGUMENT_SEPARATOR: char = '\x1f';
 /// One line of the log: `SWITCH READS PROGRAM FOLDER TEST`, with tabs between.
 struct LogLine {
     switch: usize,
-    /// How often the switch had been read. The first read is logged, and after that only counts in the thousands.
+    /// How often the switch had been read. The first read is logged, and after that only counts in
+    /// the thousands.
     reads: u64,
     caller: Caller,
 }
@@ -35,7 +40,8 @@ struct LogLine {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Caller {
     program: Program,
-    /// For Rust, the name of the thread, which is the test's name. For Go, the arguments of the test binary.
+    /// For Rust, the name of the thread, which is the test's name. For Go, the arguments of the
+    /// test binary.
     test: String,
 }
 
@@ -50,7 +56,8 @@ enum CallerKind {
     RustTest,
     RustDocTest,
     GoPackage,
-    /// Only the test runner can start it again: a doc-test that was not kept, or a program or thread that a test started.
+    /// Only the test runner can start it again: a doc-test that was not kept, or a program or
+    /// thread that a test started.
     Other,
 }
 
@@ -70,7 +77,8 @@ pub struct SwitchLog {
     callers_by_switch: HashMap<usize, Callers>,
     /// The Rust tests that read some switch thousands of times, and so are probably slow.
     busy_tests: HashSet<Caller>,
-    /// By its path, the variables that the runner gave each program. A direct run must have them too.
+    /// By its path, the variables that the runner gave each program. A direct run must have them
+    /// too.
     environments: HashMap<String, Vec<(String, OsString)>>,
 }
 
@@ -93,6 +101,7 @@ impl LogLine {
 }
 
 impl Caller {
+    /// Tells what sort of test this caller is, from its program's path and its `test` field.
     fn kind(&self) -> CallerKind {
         // rustdoc and go delete their binaries after a run, so the logging code links them into the folder `kept`.
         let is_kept = self.program.path.rsplit('/').nth(1) == Some("kept");
@@ -112,7 +121,8 @@ impl Caller {
 }
 
 impl SwitchLog {
-    /// Reads a log. `saved_environment` returns the variables that the program with a given file name saved.
+    /// Reads a log. `saved_environment` returns the variables that the program with a given file
+    /// name saved.
     pub fn read(log: &str, saved_environment: impl Fn(&str) -> Option<Vec<u8>>) -> Self {
         let mut recording = Self::default();
         for line in log.lines().filter_map(LogLine::parse) {
@@ -127,6 +137,8 @@ impl SwitchLog {
         recording
     }
 
+    /// Files one line of the log under its switch, by the sort of caller. The program's variables
+    /// must be in `environments` already.
     fn add(&mut self, line: LogLine) {
         let LogLine {
             switch,
@@ -165,7 +177,8 @@ impl SwitchLog {
         self.callers_by_switch.contains_key(&switch)
     }
 
-    /// Whether the direct commands may miss something that reads the switch, so that the real runner must run too.
+    /// Whether the direct commands may miss something that reads the switch, so that the real
+    /// runner must run too.
     pub fn needs_runner(&self, switch: usize) -> bool {
         self.callers_by_switch
             .get(&switch)
@@ -181,7 +194,8 @@ impl SwitchLog {
         MIN_READ_LIMIT + READ_LIMIT_FACTOR * logged_reads
     }
 
-    /// Returns the commands that run just the tests which read the switch, apart from doc-tests. Busy tests come last.
+    /// Returns the commands that run just the tests which read the switch, apart from doc-tests.
+    /// Busy tests come last.
     pub fn commands(&self, switch: usize) -> impl Iterator<Item = QuickCommand> {
         let callers = self.callers_by_switch.get(&switch);
         callers.into_iter().flat_map(|callers| {
@@ -219,7 +233,8 @@ impl SwitchLog {
             .map(|program| self.direct_command(program, []))
     }
 
-    /// Returns the command that starts a program in the folder, and with the variables, that the runner gave it.
+    /// Returns the command that starts a program in the folder, and with the variables, that the
+    /// runner gave it.
     fn direct_command<'a>(
         &self,
         program: &Program,
@@ -236,7 +251,8 @@ impl SwitchLog {
         }
     }
 
-    /// Maps the name of each Rust test to cargo's flag for building only its binary, such as `--lib` or `--test=cli`.
+    /// Maps the name of each Rust test to cargo's flag for building only its binary, such as
+    /// `--lib` or `--test=cli`.
     ///
     /// `cargo_output` is what cargo printed when it built or ran the binaries that were recorded.
     pub fn target_flags(&self, cargo_output: &str) -> HashMap<String, String> {
@@ -260,13 +276,15 @@ impl SwitchLog {
 
 /// The test binary of a library or of an integration test.
 struct TestBinary {
-    /// The end of its path, as in `/deps/cli-1a2b`. cargo and the program itself may spell the rest differently.
+    /// The end of its path, as in `/deps/cli-1a2b`. cargo and the program itself may spell the rest
+    /// differently.
     path_suffix: String,
     /// cargo's flag for building only this binary.
     target_flag: String,
 }
 
 impl TestBinary {
+    /// Returns the test binary that cargo built, if it is a library's or an integration test's.
     fn from_artifact(artifact: &Artifact) -> Option<Self> {
         let file_name = artifact.executable.as_ref()?.file_name()?;
         let target_flag = match artifact.target.kind.first()? {
@@ -328,7 +346,8 @@ mod tests {
     use super::*;
     use crate::testing::cargo_messages::samples::test_binary;
 
-    /// Three tests read switch 0, a doc-test reads 1, and a test in another binary reads 2. The last line is cut off.
+    /// Three tests read switch 0, a doc-test reads 1, and a test in another binary reads 2. The
+    /// last line is cut off.
     const LOG: &str = "0\t4096\t/t/deps/a-1\t/w\tm::busy\n0\t1\t/t/deps/a-1\t/w\tone\n0\t1\t/t/deps/a-1\t/w\ttwo\n\
         1\t1\t/tmp/doc/rust_out\t/w\tmain\n2\t1\t/t/deps/b_c-2\t/w\tthree\nhalf a li";
 

@@ -1,4 +1,6 @@
 //! Finds the mutants that build together, by setting aside those that the compiler points at.
+//!
+//! A *mutant* is a small planted bug. Many are put into one build, to save time.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
@@ -10,7 +12,8 @@ use crate::mutate::Mutant;
 use crate::testing::build_failure::{go_errors, rustc_errors};
 use crate::testing::command::Run;
 
-/// The compiler stops at the first stage that fails, so finding every mutant that does not build can take a few builds.
+/// The compiler stops at the first stage that fails, so finding every mutant that does not build
+/// can take a few builds.
 const MAX_BUILDS: usize = 6;
 
 /// How a build with many mutants in it ended.
@@ -23,7 +26,8 @@ pub enum Build<'m> {
 impl<'m> Build<'m> {
     /// Reads a build's run. `places` gives the lines that each mutant takes up in its file.
     ///
-    /// Blaming the wrong mutant costs only time: it is tested in the ordinary way, and the next build fails too.
+    /// Blaming the wrong mutant costs only time: it is tested in the ordinary way, and the next
+    /// build fails too.
     pub fn read(run: &Run, places: &[(&'m Mutant, RangeInclusive<usize>)]) -> Self {
         if run.accepted() {
             return Self::Passed;
@@ -49,7 +53,8 @@ impl<'m> Build<'m> {
     }
 }
 
-/// Returns, for each compiler error and each mutant in the same file, how many lines lie between the two.
+/// Returns, for each compiler error and each mutant in the same file, how many lines lie between
+/// the two.
 fn distances_to_errors<'m>(
     run: &Run,
     places: &[(&'m Mutant, RangeInclusive<usize>)],
@@ -71,7 +76,8 @@ fn distances_to_errors<'m>(
     distances
 }
 
-/// Builds the mutants and sets aside those that are blamed, until the rest build. Returns the rest, or none if it gives up.
+/// Builds the mutants and sets aside those that are blamed, until the rest build. Returns the rest,
+/// or none if it gives up.
 pub fn sift<'m>(
     mut mutants: Vec<&'m Mutant>,
     mut build: impl FnMut(&[&'m Mutant]) -> Result<Build<'m>>,

@@ -1,6 +1,9 @@
 //! Holds the drivers, and builds the command that starts a test runner with one.
 //!
-//! A driver is our code inside the user's test runner. It turns mutants' switches on and off, and logs what the tests do.
+//! A driver is our code inside the user's test runner. It turns mutants' switches on and off, and
+//! logs what the tests do.
+//!
+//! A *mutant* is a small planted bug, and its *switch* is the condition that turns it on.
 
 use std::ffi::OsString;
 use std::fs;
@@ -45,7 +48,8 @@ pub fn install(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Returns the command that starts the runner with its driver from `folder`, and with no flag for stopping early.
+/// Returns the command that starts the runner with its driver from `folder`, and with no flag for
+/// stopping early.
 pub fn command(
     recognised: &RecognisedCommand,
     worktree: &Worktree,
@@ -103,7 +107,8 @@ fn extended_variable(
     (name.to_owned(), value.into())
 }
 
-/// If the command sets `PYTHONPATH` itself, which would override ours, returns its words with `folder` added to that path.
+/// If the command sets `PYTHONPATH` itself, which would override ours, returns its words with
+/// `folder` added to that path.
 fn extend_inline_python_path(words: &[String], folder: &str) -> Option<Vec<String>> {
     let mut extended = words.to_vec();
     for word in &mut extended {
@@ -118,7 +123,8 @@ fn extend_inline_python_path(words: &[String], folder: &str) -> Option<Vec<Strin
     }
 }
 
-/// Returns the command with our launcher in place of `vitest`. The variables before it and its arguments stay.
+/// Returns the command with our launcher in place of `vitest`. The variables before it and its
+/// arguments stay.
 fn vitest_words(runner: &KnownRunner, folder: &str) -> Vec<String> {
     let before_vitest = &runner.words[..runner.arguments_at - 1];
     let mut words: Vec<String> = before_vitest
@@ -131,7 +137,8 @@ fn vitest_words(runner: &KnownRunner, folder: &str) -> Vec<String> {
     words
 }
 
-/// Asks jest for the `setupFilesAfterEnv` of its config. An answer that cannot be read counts as none.
+/// Asks jest for the `setupFilesAfterEnv` of its config. An answer that cannot be read counts as
+/// none.
 fn jest_setup_files(
     mut jest: QuickCommand,
     worktree: &Worktree,

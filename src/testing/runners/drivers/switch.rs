@@ -15,7 +15,7 @@ const UNREAD: usize = usize::MAX;
 const RECORDING: usize = UNREAD - 1;
 /// Below this, only a test's first read of a switch is recorded.
 const MANY_READS: usize = 4096;
-/// Each takes some megabytes.
+/// The most doc-test programs that are kept, since each takes some megabytes.
 const MAX_DOC_TESTS: usize = 100;
 
 static ON: AtomicUsize = AtomicUsize::new(UNREAD);
@@ -24,7 +24,7 @@ static READS: AtomicUsize = AtomicUsize::new(0);
 
 self::std::thread_local!(static RECORDED: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) });
 
-/// Takes note of the limit, and gives the switch that is on.
+/// Returns the number of the switch that the file `on` turns on, and stores its limit on reads.
 fn read_setting(folder: &str) -> Option<usize> {
     let text = fs::read_to_string([folder, "/on"].concat()).ok()?;
     let (site, limit) = text.split_once(' ')?;
@@ -32,7 +32,8 @@ fn read_setting(folder: &str) -> Option<usize> {
     site.parse().ok()
 }
 
-/// A lasting name for this program if it is a doc-test, which rustdoc deletes once it has run.
+/// Hard-links this program into the folder `kept` if it is a doc-test, which rustdoc deletes once
+/// it has run. Returns the link's path.
 fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
     let docs = Path::new(folder).join("kept");
     let name = docs.join(
@@ -47,7 +48,8 @@ fn kept(folder: &str, program: &Path) -> Option<PathBuf> {
     Some(name).filter(|name| name.exists())
 }
 
-/// Saves the variables that this program was started with. Without `/proc`, those that a test has set are among them.
+/// Saves the variables that this program was started with. Without `/proc`, those that a test has
+/// set are among them.
 fn save_environment(folder: &str, program: &Path) -> Option<()> {
     let path = Path::new(folder)
         .join("environments")
@@ -64,6 +66,8 @@ fn save_environment(folder: &str, program: &Path) -> Option<()> {
         .ok()
 }
 
+/// Appends a line to the log that says which program and test read the switch `site`, and how
+/// often. It also saves what is needed to start that program again.
 fn log(folder: &str, site: usize, reads: usize) -> Option<()> {
     let (program, here, test) = (
         env::current_exe().ok()?,
@@ -88,6 +92,8 @@ fn log(folder: &str, site: usize, reads: usize) -> Option<()> {
     log.write_all(line.as_bytes()).ok()
 }
 
+/// Counts this thread's read of a switch. It logs the first, and each power of two from
+/// `MANY_READS` on.
 fn record(folder: &str, site: usize) {
     let count = |counts: &RefCell<Vec<usize>>| {
         let counts = &mut *counts.try_borrow_mut().ok()?;
@@ -105,6 +111,8 @@ fn record(folder: &str, site: usize) {
     }
 }
 
+/// Whether the switch `site`, which guards one planted bug, is on. With none on, it records the
+/// read. A switch that is read past its limit leaves the file `endless` and exits the process.
 pub(super) fn is_on(folder: &str, site: usize) -> bool {
     match ON.load(Ordering::Relaxed) {
         UNREAD => {

@@ -74,6 +74,7 @@ impl Chain {
         }
     }
 
+    /// Returns the status that `success()` and `failure()` report to the job after this chain.
     fn status(&self) -> Status {
         if self.has_failure {
             Status::Failed

@@ -2,6 +2,7 @@
 
 use crate::kinds::ci_step::service::Obstacle;
 
+/// The status checks that fail in a simulated run or job, or what keeps them from failing.
 #[derive(Debug, Default)]
 pub struct Outcome {
     /// The names of the status checks that fail.

@@ -1,4 +1,7 @@
 //! Simulates the steps of one GitHub job: which of them run, which fail, and whether that fails the job.
+//!
+//! A failure is *forgiven* if `continue-on-error` lets the job go on. An *obstacle* is something in
+//! the workflow that keeps a failing command from failing the pull request.
 
 use github_actions_models::common::expr::{BoE, LoE};
 use github_actions_models::workflow::job::{NormalJob, SharedStepFields, Step};
@@ -215,6 +218,7 @@ impl JobRun<'_> {
         self.job.name.as_deref().unwrap_or(self.id).to_owned()
     }
 
+    /// Returns the obstacle that blames the step's `if` for keeping it from running.
     fn skipped_step_obstacle(&self, index: usize, step: &SharedStepFields) -> Obstacle {
         let condition = describe_condition(step.r#if.as_ref());
         Obstacle::new(

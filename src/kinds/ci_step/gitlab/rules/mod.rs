@@ -1,5 +1,8 @@
 //! Decides whether a GitLab job runs in a pipeline and whether its failure counts, from `workflow`, `rules`, `when` and
 //! `allow_failure`. The older keys `only` and `except` are in `only_except`.
+//!
+//! The answer is the job's *route*, a [`FailureEffect`]. It is *red* if the job's failure fails the
+//! pipeline.
 
 mod only_except;
 

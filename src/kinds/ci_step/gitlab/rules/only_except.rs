@@ -7,7 +7,8 @@ use crate::kinds::ci_step::gitlab::pipeline::{Pipeline, SOURCE_BRANCH};
 use crate::kinds::ci_step::service::{FailureEffect, Obstacle};
 
 impl<'a> JobInPipeline<'a> {
-    /// Returns the route of a job that has no `rules`. `workflow_rules` are the pipeline's rules, if it has any.
+    /// Works out what the failure of a job that has no `rules` does to the pipeline.
+    /// `workflow_rules` are the pipeline's rules, if it has any.
     pub(super) fn route_by_only_and_except(
         &self,
         workflow_rules: Option<Located<'a>>,

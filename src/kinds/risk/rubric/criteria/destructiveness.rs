@@ -1,4 +1,7 @@
 //! The criterion `destructiveness`: does the change delete code or tests without being asked to?
+//!
+//! What was asked for is read from the objective, which is the task that the change's author was
+//! given.
 
 use super::{LostSource, list_paths};
 use crate::kinds::risk::rubric::facts::Facts;
@@ -66,7 +69,8 @@ pub fn rate(facts: &Facts) -> Finding {
     Signal::None.because(format!("no file is removed; {deleted} deleted"))
 }
 
-/// Returns how many more lines a category loses than it gains, apart from requested removals.
+/// Returns how many more lines the files of a category lose than they gain, apart from requested
+/// removals.
 fn unrequested_shrinkage(facts: &Facts, category: Category) -> u64 {
     let unrequested = tally(
         facts

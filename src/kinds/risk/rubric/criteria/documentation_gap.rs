@@ -58,6 +58,7 @@ fn new_public_names<'a>(facts: &Facts<'a>) -> Vec<&'a str> {
         .collect()
 }
 
+/// Returns the public name that a line of source declares, going by its text alone.
 fn declared_public_name(line: &str) -> Option<&str> {
     let declaration = pattern!(
         // Matches `export const name` and `exports.name`.

@@ -7,8 +7,9 @@ use crate::results::risk::assessment::Finding;
 use crate::results::risk::scale::{Category, Signal};
 use crate::text::spelling::some_of;
 
-/// Any change to configuration is elevated. Removing or weakening a critical file unasked is
-/// severe.
+/// Rates the change's edits to configuration. Any such edit is elevated. Removing or weakening a
+/// critical file, such as a manifest or a CI workflow, is severe unless the change's stated task
+/// asks for it.
 pub fn rate(facts: &Facts) -> Finding {
     if !facts.unrequested_critical_edits.is_empty() {
         let edits = some_of(&facts.unrequested_critical_edits, MAX_NAMED);

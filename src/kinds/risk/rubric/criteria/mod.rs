@@ -1,5 +1,6 @@
-//! The rubric's seven criteria. Each has a file that rates a change from `none` to `severe`, and
-//! gives the evidence for that in words.
+//! The seven criteria of the rubric, which is the built-in set of rules for a change's risk. Each
+//! has a file that rates a change from `none` to `severe`, and gives the evidence for that in
+//! words.
 
 mod destructiveness;
 mod documentation_gap;
@@ -18,6 +19,7 @@ use crate::text::spelling::some_of;
 /// The evidence for a rating names up to this many things, and only counts the rest.
 const MAX_NAMED: usize = 3;
 
+/// Rates the change on one criterion.
 pub fn rate(criterion: Criterion, facts: &Facts) -> Finding {
     match criterion {
         Criterion::Proportionality => proportionality::rate(facts),
@@ -36,7 +38,8 @@ fn list_paths(files: &[&ChangedFile]) -> String {
     some_of(&paths, MAX_NAMED)
 }
 
-/// The source files that a change removes although its objective does not name them.
+/// The source files that a change removes although its objective, or stated task, does not name
+/// them.
 struct LostSource<'a> {
     files: Vec<&'a ChangedFile<'a>>,
     lines: u64,
@@ -46,6 +49,7 @@ struct LostSource<'a> {
 }
 
 impl<'a> LostSource<'a> {
+    /// Collects the source files that the change removes unasked, and counts their lines.
     fn find(facts: &'a Facts) -> Self {
         let files: Vec<_> = facts
             .files_in(Category::Source)

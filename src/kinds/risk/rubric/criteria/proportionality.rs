@@ -1,4 +1,7 @@
 //! The criterion `proportionality`: is the change larger than its objective calls for?
+//!
+//! The objective is the change's stated task. It is *minor* if it asks only for small things, such
+//! as a typo, and *broad* if it calls for edits to many files, as a migration does.
 
 use crate::kinds::risk::rubric::facts::Facts;
 use crate::kinds::risk::rubric::files::{ChangedFile, tally};

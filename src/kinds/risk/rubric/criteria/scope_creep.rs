@@ -1,5 +1,5 @@
 //! The criterion `scope-creep`: does the change edit code that has nothing to do with its
-//! objective?
+//! objective, the task that it is meant to carry out?
 //!
 //! A file counts as related to the objective if its path or its changed lines share a keyword with
 //! it.
@@ -90,6 +90,8 @@ fn changes_only_comments(file: &ChangedFile) -> bool {
     file.patch.is_some() && file.changed_lines().all(|line| comment.is_match(line))
 }
 
+/// Whether the file's path or one of its changed lines shares a keyword with the objective, or with
+/// the change's title or issue.
 fn is_related(file: &ChangedFile, intent: &Intent) -> bool {
     intent.shares_keyword_with(file.path)
         || file

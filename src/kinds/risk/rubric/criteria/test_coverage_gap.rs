@@ -104,8 +104,9 @@ fn changes_inline_tests(file: &ChangedFile) -> bool {
             .any(|line| start_of_tests.is_match(line))
 }
 
-/// Whether the change looks like a sweeping rename, which needs few new tests: its objective is
-/// broad, and the lines that it deletes are within a quarter of those that it adds.
+/// Whether the change looks like a sweeping rename, which needs few new tests: its stated task
+/// calls for edits to many files, and the lines that it deletes are within a quarter of those that
+/// it adds.
 fn is_mechanical(source: &[&ChangedFile], facts: &Facts) -> bool {
     let lines = tally(source.iter().copied());
     facts.intent.is_broad && lines.additions.abs_diff(lines.deletions) * 4 <= lines.additions
