@@ -248,7 +248,7 @@ fn each_of_these_is_done_in_one_place() {
         // Only `host/site` starts a command of the user's, and it does so in the sandbox.
         (r"Launch \{", &["host/site"]),
         (
-            r"duct::cmd|Command::new\(",
+            r"duct::cmd|\bCommand::new\(",
             &[
                 "host/git",
                 "host/process",

@@ -160,7 +160,9 @@ impl CommandGuardrail {
     /// Returns two drills for each case: one for its fault, and one for its twin.
     fn planned_drills(&self) -> Vec<Planned<Task<'_>>> {
         let command = &self.command;
-        let fault_fix = format!("Make `{command}` fire on this, or correct the case or `fired`.");
+        let fault_fix = format!(
+            "Make `{command}` fire on this and not on its twin, or correct the case or `fired`."
+        );
         let twin_fix = format!("Make `{command}` accept this, or correct the case or `fired`.");
 
         let mut plan = Vec::new();

@@ -169,10 +169,14 @@ impl Weakened {
             })?;
 
         let mut inherited = 0;
-        for (survivor, was_missed) in survivors.iter_mut().zip(missed_before) {
+        for (survivor, was_missed, edits) in
+            itertools::izip!(survivors.iter_mut(), missed_before, &edits)
+        {
             let why = if was_missed {
                 inherited += 1;
                 "the tests of the merge base also miss it"
+            } else if edits.is_none() {
+                "the merge base does not have this code"
             } else {
                 "the tests of the merge base catch it"
             };

@@ -309,3 +309,19 @@ fn a_check_is_not_blamed_for_a_program_that_it_looks_for_or_a_push_that_was_not_
         (vec![], vec![])
     );
 }
+
+#[test]
+fn a_hook_that_setup_installs_without_its_run_bit_fails() {
+    let project = Project::empty()
+        .overlay("guards")
+        .file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n")
+        .guardrails("git-hooks: { setup: git config core.hooksPath .githooks, claims: [aws-key] }")
+        .committed();
+    let report = project.drill("--allow-warnings");
+    assert_eq!(report.exit(), 2);
+    let actual = report.result("git-hooks.installed")["actual"].to_string();
+    assert!(actual.contains("not executable"), "{actual}");
+
+    project.sh("chmod +x .githooks/pre-commit");
+    assert_eq!(project.drill("").coverage("Secret"), "proven");
+}

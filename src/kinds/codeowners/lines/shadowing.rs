@@ -25,7 +25,7 @@ pub fn cause(winner: &Line) -> String {
 /// Reports that `winner` shadows `line`. `paths_go` says which paths are lost, with its verb, as in "its paths go".
 pub fn defect(line: &Line, winner: &Line, paths_go: &str) -> Observed {
     let actual = format!(
-        "line {} ({}) shadows line {}: {paths_go} to {} only",
+        "line {} ({}) shadows line {}: {paths_go} to {}",
         winner.number,
         winner.pattern,
         line.number,

@@ -39,6 +39,8 @@ pub enum HookOrigin {
     Checkout,
     /// The guardrail's `setup` command installed them.
     Setup,
+    /// `setup` installed this hook, but it is not executable, so git skips it.
+    SetupNotExecutable(&'static str),
     /// The user has not installed them, but they are plain scripts, so we did. A miss then still
     /// shows a leak, but a refusal proves nothing about the user's clone.
     Firedrill,
@@ -50,8 +52,10 @@ impl GitHooks {
     /// Makes sure that the worktree has the hooks if that is possible, and returns where they came
     /// from.
     pub(super) fn provide_hooks(&self, worktree: &Worktree) -> Result<HookOrigin> {
-        if self.workspace.settings.setup.is_some() && has_runnable_hook(worktree)? {
-            return Ok(HookOrigin::Setup);
+        if self.workspace.settings.setup.is_some()
+            && let Some(origin) = hooks_from_setup(worktree)?
+        {
+            return Ok(origin);
         }
 
         let installation = &self.installation;
@@ -84,10 +88,17 @@ pub fn remove_message_hook(worktree: &Worktree) -> Result<()> {
     Ok(())
 }
 
-/// Whether git would run a hook in the worktree, other than one of the user's global hooks.
-fn has_runnable_hook(worktree: &Worktree) -> Result<bool> {
+/// Returns what `setup` has installed in the worktree, if anything. The user's global hooks do not count.
+fn hooks_from_setup(worktree: &Worktree) -> Result<Option<HookOrigin>> {
     let active = ActiveHooks::read(&worktree.top)?;
-    Ok(active.is_local && active.first_in_state(HookState::Runnable).is_some())
+    if !active.is_local {
+        return Ok(None);
+    }
+    if active.first_in_state(HookState::Runnable).is_some() {
+        return Ok(Some(HookOrigin::Setup));
+    }
+    let skipped = active.first_in_state(HookState::NotExecutable);
+    Ok(skipped.map(HookOrigin::SetupNotExecutable))
 }
 
 /// Copies the checkout's git settings, since they may define hooks and hooks may read them.

@@ -29,6 +29,13 @@ impl Observer<'_> {
         if self.hook_origin() == HookOrigin::Setup {
             return Observed::sound("installed by the setup command");
         }
+        if let HookOrigin::SetupNotExecutable(hook) = self.hook_origin() {
+            let actual =
+                format!("the {hook} hook that `setup` installs is not executable, so git skips it");
+            return Observed::defect(actual)
+                .concern(Concern::Broken)
+                .fix("Run `chmod +x` on the hook, and commit the mode.");
+        }
         let defect = self
             .non_executable_defect()
             .or_else(|| self.misnamed_defect())
@@ -60,10 +67,12 @@ impl Observer<'_> {
             .active
             .first_in_state(HookState::NotExecutable)?;
         let path = self.path_of(hook);
-        let fix = format!(
-            "Run `chmod +x {}`, and commit the mode.",
-            shell_words::quote(&path)
-        );
+        let chmod = format!("Run `chmod +x {}`", shell_words::quote(&path));
+        let fix = if path.starts_with(".git/") {
+            format!("{chmod}.")
+        } else {
+            format!("{chmod}, and commit the mode.")
+        };
         let defect =
             Observed::defect(format!("{path} is not executable, so git skips it")).fix(fix);
 

@@ -143,16 +143,18 @@ impl Observer<'_> {
         output: &HookOutput,
     ) -> Observed {
         let file = describe_staged_file(change);
-        let mut actual = format!("the commit went through with it in {file}");
+        let mut actual = format!("the commit went through with the fault in {file}");
         if output.has_finding {
             actual += ", although the hook printed a finding";
         }
         let miss = Observed::quiet(actual)
-            .example(format!("a commit of it in {file}"))
+            .example(format!("a commit with the fault in {file}"))
             .detail(commit.run.output_tail())
             .fix(Delivery::NewNestedFile.fix());
 
-        if self.hooks.installation.active.has_non_executable() {
+        let is_skipped_after_setup =
+            matches!(self.hook_origin(), HookOrigin::SetupNotExecutable(_));
+        if is_skipped_after_setup || self.hooks.installation.active.has_non_executable() {
             return miss.concern(Concern::Broken).cause(CAUSE_NOT_INSTALLED);
         }
         if output.has_finding {
