@@ -114,7 +114,7 @@ fn with_firedrill_installed(project: Project) -> Project {
         "{}:{}/bin:{}",
         Path::new(BINARY).parent().unwrap().display(),
         project.root.display(),
-        env!("PATH")
+        std::env::var("PATH").unwrap()
     );
     let home = project.root.parent().unwrap().display().to_string();
     project.env("PATH", path).env("HOME", home)

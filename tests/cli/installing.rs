@@ -46,7 +46,11 @@ fn a_prebuilt_binary_is_checked_and_kept() {
 fn with_program(project: Project, name: &str, script: &str) -> Project {
     let project = project.file(&format!("../bin/{name}"), script);
     project.sh("chmod +x ../bin/*");
-    let path = format!("{}:{}", project.beside("bin").display(), env!("PATH"));
+    let path = format!(
+        "{}:{}",
+        project.beside("bin").display(),
+        std::env::var("PATH").unwrap()
+    );
     project.env("PATH", path)
 }
 

@@ -272,7 +272,10 @@ fn a_hook_in_gits_config_is_drilled() {
             .drill("")
             .has("hooks.installed", "failed", "too old");
     }
-    let project = project.env("PATH", format!("{TOOLS}/git/bin:{}", env!("PATH")));
+    let project = project.env(
+        "PATH",
+        format!("{TOOLS}/git/bin:{}", std::env::var("PATH").unwrap()),
+    );
     assert_eq!(project.drill("").coverage("Secret"), "proven");
     project.env("DIFF", "--diff-filter=M").drill("").has(
         "hooks.hazard[aws-key]",
