@@ -28,6 +28,8 @@ impl Replay {
             "`{id}` is not a mutant's id, which looks like 'verifier.mutant[FILE:OPERATOR:HASH]'"
         );
 
+        self.output.check_destinations(None)?;
+
         // A replay is an ordinary run of the mutant's own guardrail, limited to that mutant.
         let flags = &mut self.target.flags;
         flags.only = vec![id.guardrail];

@@ -124,7 +124,7 @@ fn read_crash(agent: &dyn Agent, crash: Crash, output: &Output, options: Options
     match crash {
         Crash::AtLimit => ignored(
             Cause::TimedOut,
-            why,
+            format!("{why}, and the call goes ahead"),
             "Make the hook answer sooner, or raise the limit: the handler's timeout, or \
              firedrill's own --timeout.",
         ),
@@ -147,7 +147,7 @@ fn describe_crash(crash: Crash, reply: Reply) -> String {
     let ending = reply.ending;
     let error = reply.error_line();
     match crash {
-        Crash::AtLimit => format!("it {ending}, and the call goes ahead"),
+        Crash::AtLimit => format!("it {ending}"),
         Crash::NotExecutable => format!("it could not start (exit 126): {error}"),
         Crash::NotFound => format!("it could not start (exit 127): {error}"),
         Crash::Killed(_) => format!("it crashed ({ending}), which is not a refusal: {error}"),
