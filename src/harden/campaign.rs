@@ -208,7 +208,7 @@ impl<'a> Campaign<'a> {
                 generator: self.generators.all[index].name.clone(),
                 tier,
                 files,
-                result: result,
+                result,
             });
         }
 

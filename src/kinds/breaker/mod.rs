@@ -31,7 +31,7 @@ use settings::Settings;
 pub(super) const KIND: Kind = Kind {
     name: "breaker",
     settings: Settings::json_schema,
-    is_implied: is_implied,
+    is_implied,
     build,
     failure_mode: FailureMode::InfiniteFixLoop,
     hint: "List `breaker` and its settings under `guardrails` in firedrill.yaml.",

@@ -47,7 +47,7 @@ const MAX_UNCERTAINTY_NOTES: usize = 3;
 pub(super) const KIND: Kind = Kind {
     name: "ci-step",
     settings: Settings::json_schema,
-    is_implied: is_implied,
+    is_implied,
     build,
     failure_mode: FailureMode::VerifierTheater,
     hint: "Name a workflow, or one of its steps, as `kind: ci-step` in firedrill.yaml.",

@@ -36,7 +36,7 @@ use rules::{Host, Rules};
 pub(super) const KIND: Kind = Kind {
     name: "codeowners",
     settings: Settings::json_schema,
-    is_implied: is_implied,
+    is_implied,
     build,
     failure_mode: FailureMode::ReviewBypassed,
     hint: "Add .github/CODEOWNERS.",

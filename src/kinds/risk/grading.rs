@@ -40,7 +40,7 @@ pub fn grade_reply(fixture: &Fixture, rule: Option<&ReplyRule>, reply: &Reply) -
     Trial {
         verdict,
         grade,
-        summary: summary,
+        summary,
         reply: shorten(&reply.text),
     }
 }
