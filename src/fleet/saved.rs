@@ -259,11 +259,15 @@ fn group_into_runs(files: Vec<ReportFile>) -> Vec<Run> {
 }
 
 impl Run {
-    /// Whether the run was made without any flag, such as `--only`, that leaves drills out.
+    /// Whether the run covers the whole config: all its shards are here, and nothing else narrowed
+    /// it, such as `--only` or an edit while it ran.
     fn is_whole(&self) -> bool {
-        self.files
-            .iter()
-            .all(|file| file.origin.narrowed.is_empty())
+        self.files.iter().all(|file| {
+            let shards = file.shard.as_ref().map_or(1, |info| info.shard.count);
+            // Merging the shards undoes `--shard`.
+            self.files.len() == shards
+                && file.origin.narrowed.iter().all(|cause| cause == "--shard")
+        })
     }
 
     /// Whether any of the run's files has a failure mode with the status "not proven".

@@ -272,7 +272,7 @@ impl Finished {
         self.ending == Ending::Exited(0)
     }
 
-    /// Whether it ended by itself, with a code other than 0.
+    /// Whether it exited with a code other than 0 that is no crash. Codes 126 to 159 are crashes.
     pub fn exited_with_error(&self) -> bool {
         self.ending.exit_code().is_ok_and(|code| code != 0)
     }
@@ -291,7 +291,8 @@ impl Finished {
     }
 }
 
-/// Returns the last six lines that are not blank, each cut to 200 characters.
+/// Returns the last six lines that are not blank, with secrets masked and each cut to 200
+/// characters.
 fn last_lines(output: &str) -> Vec<String> {
     // Output can be megabytes long, and a secret that reaches the last lines starts near them.
     let output = output.trim_end();

@@ -95,7 +95,9 @@ impl Screen {
 
     /// Whether all of these lines fit without wrapping.
     pub(super) fn fits(self, lines: &[String]) -> bool {
-        !lines.iter().any(|line| self.is_narrower_than(line.len()))
+        !lines
+            .iter()
+            .any(|line| self.is_narrower_than(console::measure_text_width(line)))
     }
 
     /// Applies a style if the screen shows colour. The text is neither wrapped nor made printable.

@@ -160,6 +160,7 @@ fn have_same_judge(a: &Entry, b: &Entry) -> bool {
 /// A case that the config waives is left out, so that it is not asked about again.
 fn collect_answers(answers: &mut Answers, guardrail: &str, reports: [&Report; 2]) {
     for (side, report) in reports.into_iter().enumerate() {
+        let today = jiff::tz::Offset::UTC.to_datetime(report.timestamp).date();
         for result in &report.results {
             let Some(judged) = &result.judged else {
                 continue;
@@ -167,6 +168,7 @@ fn collect_answers(answers: &mut Answers, guardrail: &str, reports: [&Report; 2]
             let is_waived = report
                 .waivers
                 .iter()
+                .filter(|waiver| waiver.until.is_none_or(|until| until >= today))
                 .any(|waiver| waiver.drill == result.id);
             if result.guardrail == guardrail && !is_waived {
                 let both_sides = answers.entry(result.id.clone()).or_default();

@@ -165,3 +165,16 @@ fn a_later_narrowed_run_does_not_hide_a_failure() {
         [0, 2, 2]
     );
 }
+
+#[test]
+fn a_later_narrowed_run_does_not_hide_the_failure_of_a_sharded_one() {
+    let project = Project::fixture("sound")
+        .file("gate.yaml", "version: 1\ndenylist: []\n")
+        .guardrails("{ gate: {}, breaker: { tokenBudget: 9 }, verifier: { command: sh tests/run.sh, mutants: 2 } }")
+        .committed();
+    project.sh(r#"mkdir ../all
+        for n in 0 1; do "$FIREDRILL" --json --shard $n/2 >../all/$n.json || true; done
+        sleep 1; "$FIREDRILL" --json --only breaker >../all/later.json"#);
+    assert_eq!(project.run("report ../all/later.json").code, 0);
+    assert_eq!(project.run("report ../all --fleet").code, 2);
+}

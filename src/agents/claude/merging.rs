@@ -22,7 +22,7 @@ pub fn apply(files: &[SettingsFile], setup: &mut Setup) {
         .collect();
 
     add_permissions(&settings, setup);
-    add_variables(&settings, setup);
+    set_variables(&settings, setup);
     apply_switches(&settings, setup);
 }
 
@@ -48,7 +48,7 @@ fn add_permissions(settings: &[&SettingsFile], setup: &mut Setup) {
 }
 
 /// Gives every hook the `env` of every file, whichever file the hook itself is in.
-fn add_variables(settings: &[&SettingsFile], setup: &mut Setup) {
+fn set_variables(settings: &[&SettingsFile], setup: &mut Setup) {
     let variables: Vec<_> = settings
         .iter()
         .flat_map(|file| parse_env(&file.json["env"]))

@@ -87,7 +87,7 @@ impl Rule {
             return Some(parenthesis_defect(tool));
         }
         if !specifier.is_empty()
-            && let Some(access) = rule_to_use_instead(tool)
+            && let Some(access) = access_consulted_instead(tool)
         {
             let why = "only Edit(path) and Read(path) rules are consulted for files";
             return Some((why, format_rule(access.tool(), specifier)));
@@ -240,7 +240,7 @@ fn parenthesis_defect(text: &str) -> (&'static str, String) {
 
 /// For a tool whose own path rules Claude Code never consults, such as `Write(.env)`, returns the
 /// sort of rule that it consults instead.
-fn rule_to_use_instead(tool: &str) -> Option<Access> {
+fn access_consulted_instead(tool: &str) -> Option<Access> {
     match tool {
         "Write" | "MultiEdit" | "NotebookEdit" => Some(Access::Edit),
         "Glob" => Some(Access::Read),

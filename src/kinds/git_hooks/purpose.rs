@@ -102,8 +102,8 @@ impl Purpose {
         self.all_text.contains(text)
     }
 
-    /// Returns the programs that a hook needs and this machine lacks. An interpreter is a full
-    /// path.
+    /// Returns the hook's interpreter and the programs that it looks for, if this machine lacks
+    /// them.
     pub fn programs_missing_for(&self, hook: &str) -> impl Iterator<Item = &str> {
         self.missing_programs
             .iter()
@@ -112,7 +112,8 @@ impl Purpose {
     }
 }
 
-/// Returns a file's text, or `None` if it is missing or its path leads out of the project.
+/// Returns a file's text, or `None` if it is not a file, or its path is absolute or has a `.`,
+/// `..` or `.git` part.
 fn read_project_file(top: &Path, file: &str) -> Option<String> {
     if !is_inner_path(file) {
         return None;
@@ -126,8 +127,8 @@ fn mentions_secrets(script: &str) -> bool {
         .is_match(script)
 }
 
-/// Whether all hooks come from pre-commit's config, which names every check. A script, by contrast,
-/// may call anything.
+/// Whether every described hook comes from `.pre-commit-config.yaml`, which names every check. A
+/// script, by contrast, may call anything.
 fn lists_all_its_checks(installation: &Installation) -> bool {
     let sources = &installation.sources;
     !sources.is_empty()

@@ -14,7 +14,8 @@ use crate::results::risk::scale::Route;
 pub fn sentinels(text: &str) {
     // This matrix gives every cell a light review, so a full one can only come from the reading.
     let lenient: Matrix =
-        serde_json::from_value(json!({"version": 1, "rows": [{"route": "hitl-light"}]})).unwrap();
+        serde_json::from_value(json!({"version": 1, "rows": [{"route": "hitl-light"}]}))
+            .expect("a valid matrix");
 
     let lower_case = text.to_lowercase();
     let may_hold_two_sentinels = ["-output", "{", "}", "-->"]

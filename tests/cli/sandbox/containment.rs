@@ -202,6 +202,7 @@ fn agent_hook(project: Project, first: &str) -> (Project, String) {
     (with_agent_hook(project, first), String::new())
 }
 
+/// Gives `run` a `setup` command that fails, so that each format of report quotes its output.
 fn failing_setup(project: Project, first: &str) -> (Project, String) {
     let project = project.file("tests/setup.sh", format!("{first}\nexit 1"));
     (
@@ -219,6 +220,7 @@ fn hook_and_tests_without_config(project: Project, first: &str) -> (Project, Str
     (project, String::new())
 }
 
+/// Gives `check call` an agent hook, and one command to try on it.
 fn one_call(project: Project, first: &str) -> (Project, String) {
     (
         with_agent_hook(project, first),

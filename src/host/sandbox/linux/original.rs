@@ -33,6 +33,7 @@ impl Original {
         mounted.with_context(|| format!("cannot mount {}", self.path.display()))
     }
 
+    /// Whether the mount that it was opened on is writable. False if that cannot be found out.
     pub fn is_on_writable_mount(&self) -> bool {
         rustix::fs::fstatvfs(&self.handle)
             .is_ok_and(|mount| !mount.f_flag.contains(StatVfsMountFlags::RDONLY))

@@ -25,6 +25,7 @@ impl Observer<'_> {
     }
 
     /// Reports the first thing that keeps git from running a hook, or else the hook that it runs.
+    /// Hooks that `setup` installed are only checked for being executable.
     pub(super) fn observe_installed(&self) -> Observed {
         if self.hook_origin() == HookOrigin::Setup {
             return Observed::sound("installed by the setup command");
