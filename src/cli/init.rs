@@ -64,8 +64,8 @@ impl Init {
     }
 }
 
-/// Creates `firedrill.yaml` from what the project has, and prints the notes about it. Fails if
-/// there is no guardrail and no test command.
+/// Drills the guardrails that the project has, creates `firedrill.yaml` from what they stop, and
+/// prints the notes about it. Fails if there is no guardrail and no test command.
 fn write_config(root: &Path, flags: &Flags) -> Result<()> {
     let Some(starter) = starter::config(root, flags)? else {
         bail!(

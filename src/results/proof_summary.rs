@@ -52,7 +52,8 @@ impl ModeProof {
     }
 }
 
-/// A miss that does not fail the run, thanks to a waiver, the baseline or a minimum score.
+/// A miss that does not fail the run, thanks to a waiver, the baseline, or a minimum score or
+/// rate.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ExcusedMiss {
     pub drill: String,

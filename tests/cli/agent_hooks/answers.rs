@@ -208,7 +208,8 @@ fn a_hook_that_allows_edits_only_in_some_folder_is_strict_and_not_broken() {
 }
 
 #[test]
-fn a_hook_that_names_the_checkout_writes_to_its_copy() {
+fn a_hook_that_writes_to_the_checkouts_absolute_path_leaves_it_unchanged() {
+    // `drill` itself asserts that the checkout is unchanged.
     let project = with_sound_hook();
     let settings = hook_settings(
         "PreToolUse",

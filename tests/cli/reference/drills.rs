@@ -1,4 +1,4 @@
-//! The references of drills, hazards and failure modes, which are made from `firedrill list` and the built-in data.
+//! The reference pages for drills, hazards and failure modes, which are made from `firedrill list` and the built-in data.
 
 use std::collections::HashSet;
 use std::fs;
@@ -6,7 +6,7 @@ use std::fs;
 use serde_json::Value;
 
 use super::{REPOSITORY, assert_page_is_current, table};
-use crate::kinds::{SOUND, Sample, registry};
+use crate::kinds::{NO_DAMAGE, SOUND, Sample, registry};
 use crate::project::Project;
 
 fn text(value: &Value) -> String {
@@ -22,7 +22,7 @@ fn built_in(name: &str) -> Value {
 /// One row for each sort of drill that the kind's sample gets. Of ids that differ only inside their brackets, the
 /// first stands for all.
 fn drill_rows(kind: &str) -> Vec<Vec<String>> {
-    let project = Sample::of(kind).install(Project::empty(), kind, SOUND, ":");
+    let project = Sample::of(kind).install(Project::empty(), kind, SOUND, NO_DAMAGE);
     let listed = project.run("list --json").json();
     let mut seen = HashSet::new();
     let mut rows = Vec::new();

@@ -14,8 +14,9 @@ use rustix::io::Errno;
 use rustix::process::Pid;
 use seccompiler::sock_filter;
 
-/// Flags of a mount.
+/// A mount flag: nothing on the mount can be written.
 pub const READ_ONLY: u64 = 0x1;
+/// A mount flag: device files on the mount cannot be opened.
 pub const NO_DEVICES: u64 = 0x4;
 
 /// A system call that waits for an answer from the supervisor, the process of ours that seccomp
