@@ -208,6 +208,20 @@ fn own_descendants() -> Vec<Process> {
     with_offspring(children, others)
 }
 
+/// Returns the grandchild of this process that `pid` is or descends from, if there is one.
+#[cfg(target_os = "linux")]
+pub fn grandchild_above(pid: i32) -> Option<i32> {
+    let us = std::process::id() as i32;
+    let mut process = Process::read(pid)?;
+    loop {
+        let parent = Process::read(process.parent)?;
+        if parent.parent == us {
+            return Some(process.pid);
+        }
+        process = parent;
+    }
+}
+
 /// Ends every process below this one, which must have adopted its orphans.
 #[cfg(target_os = "linux")]
 pub fn end_all() {

@@ -144,7 +144,7 @@ impl Launch<'_> {
         let started = Instant::now();
         let mut watched = Watched::default();
         let ending = match Child::start(expression, tag) {
-            Ok(child) => child.watch(self.limits, &mut watched, || {
+            Ok(child) => child.watch(self.limits, self.sandbox.as_ref(), &mut watched, || {
                 stdout.total() + stderr.total()
             })?,
             Err(error) => Ending::NotStarted(error.kind()),
@@ -229,6 +229,7 @@ impl Child {
     fn watch(
         self,
         limits: Limits,
+        sandbox: Option<&Wrapped>,
         watched: &mut Watched,
         output_bytes: impl Fn() -> u64,
     ) -> Result<Ending> {
@@ -238,6 +239,9 @@ impl Child {
             interrupt::check()?;
             if let Some(status) = status {
                 return Ok(Ending::from_status(status));
+            }
+            if let Some(sandbox) = sandbox {
+                sandbox.resume_paused(self.family.leader)?;
             }
             watched.peak_memory = self.family.resident_bytes().max(watched.peak_memory);
             if watched.peak_memory > limits.memory {
@@ -396,7 +400,9 @@ mod tests {
         .unwrap();
         let pid = rustix::process::Pid::from_raw(child.family.leader).unwrap();
         let watch = std::panic::AssertUnwindSafe(|| {
-            child.watch(generous(), &mut Watched::default(), || panic!("on purpose"))
+            child.watch(generous(), None, &mut Watched::default(), || {
+                panic!("on purpose")
+            })
         });
         assert!(std::panic::catch_unwind(watch).is_err());
         assert!(rustix::process::test_kill_process(pid).is_err());

@@ -255,6 +255,7 @@ fn each_of_these_is_done_in_one_place() {
                 "host/sandbox/inside",
                 "host/sandbox/linux",
                 "host/sandbox/listeners",
+                "host/sandbox/paused",
                 "host/sandbox/probe",
                 "host/sandbox/shared_namespaces",
                 "host/signing",

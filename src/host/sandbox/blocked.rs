@@ -24,6 +24,8 @@ pub enum Attempt {
     Connect(SocketAddr),
     /// Some use of the network that no supervisor saw.
     Network,
+    /// Something that the system blocked without saying what it was.
+    Unnamed,
     Socket(PathBuf),
     /// `grant` is the path to allow, which for a new file is usually its folder.
     Write {
@@ -38,8 +40,8 @@ pub struct Blocked {
     attempts: BTreeSet<Attempt>,
     /// The programs that tried to connect, and how often each did.
     clients: BTreeMap<Client, usize>,
-    /// How many writes were refused.
-    writes: usize,
+    /// How many writes were refused, by the path that would have to be granted.
+    writes: BTreeMap<PathBuf, usize>,
 }
 
 /// A program that tried to connect somewhere.
@@ -54,10 +56,18 @@ pub struct Client {
 }
 
 impl Attempt {
+    /// A write for which a grant of the same path is enough.
+    pub fn write_to(path: PathBuf) -> Self {
+        Self::Write {
+            grant: path.clone(),
+            path,
+        }
+    }
+
     /// Returns the grant that would have allowed this attempt.
     fn grant(&self) -> Grant {
         match self {
-            Self::Lookup(_) | Self::Connect(_) | Self::Network => Grant::Network,
+            Self::Lookup(_) | Self::Connect(_) | Self::Network | Self::Unnamed => Grant::Network,
             Self::Socket(path) => Grant::Socket(path.clone()),
             Self::Write { grant, .. } => Grant::Write(grant.clone()),
         }
@@ -72,7 +82,20 @@ impl Attempt {
     }
 }
 
+impl Client {
+    /// A program of which only the name is known. No stand-in may take its place, because its
+    /// answer may be read.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            arguments: 0,
+            is_output_read: true,
+        }
+    }
+}
+
 impl Blocked {
+    /// Whether there is no attempt that can be named.
     pub fn is_empty(&self) -> bool {
         self.attempts.is_empty()
     }
@@ -80,34 +103,31 @@ impl Blocked {
     /// Records a blocked attempt, and counts it against `client`, the program that made it, if that
     /// is known.
     pub fn insert(&mut self, attempt: Attempt, client: Option<Client>) {
-        if let Attempt::Write { .. } = attempt {
-            self.writes += 1;
+        if let Attempt::Write { grant, .. } = &attempt {
+            *self.writes.entry(grant.clone()).or_default() += 1;
         }
         if let Some(client) = client {
-            *self.clients.entry(client).or_default() += 1;
+            self.count_against(client);
         }
         self.attempts.insert(attempt);
     }
 
+    /// Counts a blocked attempt of this program, without naming it. Many programs make such
+    /// attempts and do not mind failing, so one matters only to [`Self::exceeds`].
+    pub fn count_against(&mut self, client: Client) {
+        *self.clients.entry(client).or_default() += 1;
+    }
+
     /// Returns the programs that tried to connect more often than they do in `usual`.
     pub fn clients_beyond(&self, usual: &Self) -> Vec<&Client> {
-        let mut clients = Vec::new();
-        for (client, count) in &self.clients {
-            if *count > usual.clients.get(client).copied().unwrap_or(0) {
-                clients.push(client);
-            }
-        }
-        clients
+        keys_with_higher_count(&self.clients, &usual.clients)
     }
 
     /// Adds the attempts of another run. Each count becomes the highest that one run had.
     pub fn extend(&mut self, other: &Self) {
         self.attempts.extend(other.attempts.iter().cloned());
-        self.writes = self.writes.max(other.writes);
-        for (client, count) in &other.clients {
-            let highest = self.clients.entry(client.clone()).or_default();
-            *highest = (*highest).max(*count);
-        }
+        raise_counts(&mut self.writes, &other.writes);
+        raise_counts(&mut self.clients, &other.clients);
     }
 
     /// Whether anything was tried here that `usual` lacks, or was tried more often. A guard may
@@ -115,7 +135,7 @@ impl Blocked {
     /// to the same server.
     pub fn exceeds(&self, usual: &Self) -> bool {
         !self.beyond(usual).is_empty()
-            || self.writes > usual.writes
+            || !keys_with_higher_count(&self.writes, &usual.writes).is_empty()
             || !self.clients_beyond(usual).is_empty()
     }
 
@@ -185,6 +205,28 @@ impl Blocked {
     }
 }
 
+/// Returns the keys that were counted more often than in `usual`.
+fn keys_with_higher_count<'a, K: Ord>(
+    counts: &'a BTreeMap<K, usize>,
+    usual: &BTreeMap<K, usize>,
+) -> Vec<&'a K> {
+    let mut keys = Vec::new();
+    for (key, count) in counts {
+        if *count > usual.get(key).copied().unwrap_or(0) {
+            keys.push(key);
+        }
+    }
+    keys
+}
+
+/// Raises each count to that of the same key in `other`, if that is higher.
+fn raise_counts<K: Ord + Clone>(counts: &mut BTreeMap<K, usize>, other: &BTreeMap<K, usize>) {
+    for (key, count) in other {
+        let highest = counts.entry(key.clone()).or_default();
+        *highest = (*highest).max(*count);
+    }
+}
+
 impl FromIterator<Attempt> for Blocked {
     fn from_iter<I: IntoIterator<Item = Attempt>>(attempts: I) -> Self {
         let mut blocked = Self::default();
@@ -217,6 +259,9 @@ impl fmt::Display for Blocked {
                 Attempt::Lookup(Some(host)) => phrases.push(format!("reaching {host}")),
                 Attempt::Connect(address) => phrases.push(format!("connecting to {address}")),
                 Attempt::Network => phrases.push("using the network".to_owned()),
+                Attempt::Unnamed => {
+                    phrases.push("reaching something that this system does not name".to_owned())
+                }
                 Attempt::Socket(path) => phrases.push(format!(
                     "using the socket {}",
                     abbreviate_home(path).display()

@@ -106,6 +106,8 @@ impl Confinement {
             namespaces: NamespaceFiles::default(),
             mirrors,
             fakes_writes: needs.fakes_writes,
+            pauses_on_attempts: needs.is_guard && !backend.has_supervisor,
+            counts_by_child: needs.counts_by_child,
         };
         if !backend.has_overlays() {
             return Ok(Wrapped::new(request, None));

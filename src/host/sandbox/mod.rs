@@ -10,7 +10,7 @@
 //! | `confinement`, `layer`, `mirror`, `shared_namespaces` | What the commands of one copy share |
 //! | `request`, `wrap` | Starting one command's sandbox, and reading what happened in it |
 //! | `inside`, `linux`, `seatbelt` | Enforcing the policy |
-//! | `blocked`, `clues`, `listeners` | What a command tried in vain, and the grant that would allow it |
+//! | `blocked`, `clues`, `paused`, `listeners` | What a command tried in vain, and the grant that would allow it |
 
 mod blocked;
 mod clues;
@@ -23,6 +23,7 @@ mod linux;
 mod listeners;
 mod mechanism;
 mod mirror;
+mod paused;
 mod policy;
 mod probe;
 mod request;
@@ -37,6 +38,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::text::words::words;
 
+use blocked::Attempt;
 pub use blocked::Blocked;
 pub use confinement::Confinement;
 pub use grants::{Grant, Grants};
@@ -143,12 +145,14 @@ impl Sandbox {
     /// as much was blocked in runs that succeeded.
     pub fn take_suspect_attempts(&self) -> Blocked {
         let mut history = self.lock_history();
-        let suspect_attempts = std::mem::take(&mut history.suspect_attempts);
-        if suspect_attempts.exceeds(&history.harmless) {
-            suspect_attempts
-        } else {
-            Blocked::default()
+        let mut suspect_attempts = std::mem::take(&mut history.suspect_attempts);
+        if !suspect_attempts.exceeds(&history.harmless) {
+            return Blocked::default();
         }
+        if suspect_attempts.is_empty() {
+            suspect_attempts.insert(Attempt::Unnamed, None);
+        }
+        suspect_attempts
     }
 
     pub fn history(&self) -> History {

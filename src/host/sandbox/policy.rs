@@ -32,6 +32,12 @@ pub struct Needs {
     /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
     /// again, to tell whether the sandbox caused its refusal.
     pub fakes_writes: bool,
+    /// Whether the command is a guard, whose refusal counts only if the sandbox did not cause it.
+    /// Its blocked attempts must be seen on every system, even where that is slow.
+    pub is_guard: bool,
+    /// Whether the command only starts programs that have nothing to do with each other, as git
+    /// starts hooks and filters. Blocked attempts are then counted for each of them apart.
+    pub counts_by_child: bool,
 }
 
 /// The folders that matter to the commands of one copy of the project. All paths have their links resolved.

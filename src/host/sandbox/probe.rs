@@ -50,7 +50,12 @@ pub fn check(backend: Backend) -> Result<()> {
         ..Places::default()
     };
     let confinement = Confinement::with_places(places, Vec::new());
-    let wrapped = confinement.wrap(backend, &Needs::default(), &Grants::default())?;
+    let needs = Needs {
+        // On Linux without a supervisor, guards are traced, which a system may forbid.
+        is_guard: cfg!(target_os = "linux"),
+        ..Needs::default()
+    };
+    let wrapped = confinement.wrap(backend, &needs, &Grants::default())?;
     let command: [OsString; 4] = [
         own_program()?.into(),
         Stage::Probe.word().into(),

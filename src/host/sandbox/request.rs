@@ -50,6 +50,11 @@ pub struct Request {
     /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
     /// again, to tell whether the sandbox caused its refusal.
     pub fakes_writes: bool,
+    /// Whether each blocked attempt pauses the process that made it, so that it is seen although
+    /// there is no supervisor. That is slow, and only done for guards.
+    pub pauses_on_attempts: bool,
+    /// Whether attempts are reported with the child of the command under which they were made.
+    pub counts_by_child: bool,
 }
 
 /// The namespaces that a command joins.
@@ -83,14 +88,24 @@ pub struct Mirror {
 /// guardrail that refused.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
-    /// The sandbox blocked this attempt. For a connection, the program that tried is named too.
-    Blocked(Attempt, Option<Client>),
+    Blocked(BlockedCall),
     /// The command ended with this raw wait status.
     Ended(i32),
     /// The command could not be started, with this OS error.
     NotStarted(i32),
     /// The sandbox could not be set up, so the command was not started.
     Failed(String),
+}
+
+/// A system call that the sandbox blocked.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct BlockedCall {
+    /// What it aimed at, if that could be told.
+    pub attempt: Option<Attempt>,
+    /// For a connection, the program that tried.
+    pub client: Option<Client>,
+    /// The process id of the command's child under which it was made, if the request asks for that.
+    pub child: Option<i32>,
 }
 
 impl Backend {

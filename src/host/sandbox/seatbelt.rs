@@ -12,9 +12,14 @@ use super::request::Request;
 /// What every profile starts with. Of the rules that match an operation, the last one decides.
 const BASE: &str = r#"(version 1)
 (allow default)
-(deny file-write* network-outbound signal appleevent-send lsopen job-creation user-preference-write)
-(allow signal (target same-sandbox))
-(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper|stdout|stderr|fd/[0-9]+|ttys[0-9]+)$"))"#;
+(deny signal appleevent-send lsopen job-creation user-preference-write)
+(allow signal (target same-sandbox))"#;
+
+/// Opens the devices that programs write to as a matter of course, and that hold no data.
+const DEVICES: &str = r#"(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|dtracehelper|stdout|stderr|fd/[0-9]+|ttys[0-9]+)$"))"#;
+
+/// Added to a rule that denies, this pauses the process that broke it, for [`super::paused`] to find.
+const PAUSE: &str = " (with send-signal SIGSTOP)";
 
 /// Through this socket programs look up host names.
 const RESOLVER: &str = "/private/var/run/mDNSResponder";
@@ -23,24 +28,31 @@ const RESOLVER: &str = "/private/var/run/mDNSResponder";
 pub fn launcher(request: &Request) -> Vec<OsString> {
     // A profile cannot tell whose a server is, so it closes the ports that were open before the first command ran.
     static USERS_PORTS: LazyLock<BTreeSet<u16>> = LazyLock::new(listeners::open_ports);
-    let profile = profile(&request.policy, &request.events, &USERS_PORTS);
+    let on_denial = if request.pauses_on_attempts {
+        PAUSE
+    } else {
+        ""
+    };
+    let profile = profile(&request.policy, &request.events, &USERS_PORTS, on_denial);
     vec!["/usr/bin/sandbox-exec".into(), "-p".into(), profile.into()]
 }
 
 /// Returns the text of the profile for a policy. It also lets the file `events` be written, and
-/// without the network it closes `users_ports` on loopback, except our mock server's.
-fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>) -> String {
-    let mut lines = vec![BASE.to_owned()];
+/// without the network it closes `users_ports` on loopback, except our mock server's. `on_denial` is
+/// added to each rule that denies a write or a connection.
+fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>, on_denial: &str) -> String {
+    let mut lines = vec![
+        BASE.to_owned(),
+        format!("(deny file-write* network-outbound{on_denial})"),
+        DEVICES.to_owned(),
+    ];
     for rule in &policy.rules {
-        let verb = if rule.writes == Writes::Allowed {
-            "allow"
+        let path = quoted(&rule.path);
+        lines.push(if rule.writes == Writes::Allowed {
+            format!("(allow file-write* (subpath {path}))")
         } else {
-            "deny"
-        };
-        lines.push(format!(
-            "({verb} file-write* (subpath {}))",
-            quoted(&rule.path)
-        ));
+            format!("(deny file-write* (subpath {path}){on_denial})")
+        });
     }
     lines.push(format!("(allow file-write* (literal {}))", quoted(events)));
     for socket in &policy.sockets {
@@ -61,7 +73,7 @@ fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>) -> Strin
             .filter(|port| Some(**port) != policy.port)
         {
             lines.push(format!(
-                r#"(deny network-outbound (remote ip "localhost:{port}"))"#
+                r#"(deny network-outbound (remote ip "localhost:{port}"){on_denial})"#
             ));
         }
     }
@@ -102,14 +114,17 @@ mod tests {
             &policy,
             Path::new("/private/tmp/events"),
             &BTreeSet::from([4000, 5432]),
+            PAUSE,
         );
-        insta::assert_snapshot!(profile.strip_prefix(BASE).unwrap().trim(), @r#"
-        (deny file-write* (subpath "/Users/me/shop"))
+        insta::assert_snapshot!(profile.strip_prefix(BASE).unwrap().replace(DEVICES, "DEVICES").trim(), @r#"
+        (deny file-write* network-outbound (with send-signal SIGSTOP))
+        DEVICES
+        (deny file-write* (subpath "/Users/me/shop") (with send-signal SIGSTOP))
         (allow file-write* (subpath "/private/tmp/a \") (allow default)"))
         (allow file-write* (literal "/private/tmp/events"))
         (allow network-outbound (remote unix-socket (subpath "/private/tmp/a \") (allow default)")))
         (allow network-outbound (remote ip "localhost:*"))
-        (deny network-outbound (remote ip "localhost:5432"))
+        (deny network-outbound (remote ip "localhost:5432") (with send-signal SIGSTOP))
         "#);
     }
 }

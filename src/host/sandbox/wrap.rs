@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
-use std::path::Path;
 use std::process::ExitStatus;
 use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Result, bail};
-use tempfile::TempPath;
+use parking_lot::Mutex;
 
 use super::blocked::{Attempt, Blocked, Client};
-use super::request::{Event, Mechanism, Request, Stage};
+use super::request::{BlockedCall, Event, Mechanism, Request, Stage};
 use super::shared_namespaces::SharedNamespaces;
-use super::{clues, listeners, seatbelt};
+use super::{clues, listeners, paused, seatbelt};
 use crate::host::ending::Ending;
 
 /// The prepared sandbox of one command. Dropping it removes the file of events, in which the
@@ -23,8 +22,8 @@ pub struct Wrapped {
     request: Request,
     /// Kept open for as long as the command may want to join them.
     _namespaces: Option<Arc<SharedNamespaces>>,
-    /// Without a supervisor, the file to which a network client writes when it cannot connect.
-    offline_mark: Option<TempPath>,
+    /// On macOS, the name of the process that was paused for each blocked attempt.
+    paused: Mutex<Vec<String>>,
 }
 
 impl Wrapped {
@@ -32,22 +31,18 @@ impl Wrapped {
         Self {
             request,
             _namespaces: namespaces,
-            offline_mark: None,
+            paused: Mutex::default(),
         }
     }
 
-    /// Puts wrappers for the usual network clients on the `PATH` in `variables`, so that they leave
-    /// a mark when they cannot connect. It does so only if the command has no network and no
-    /// supervisor, the process of ours that would see each connection.
-    pub fn watch_clients(
-        mut self,
-        private: &Path,
-        variables: &mut BTreeMap<OsString, OsString>,
-    ) -> io::Result<Self> {
-        if !self.request.backend.has_supervisor && !self.request.policy.network {
-            self.offline_mark = Some(clues::wrap_clients(private, variables)?);
+    /// Counts and resumes the processes that macOS has paused for a blocked attempt. Call it
+    /// regularly while the command runs. `leader` is the command's first process.
+    pub fn resume_paused(&self, leader: i32) -> Result<()> {
+        if self.request.pauses_on_attempts && self.request.backend.mechanism == Mechanism::Seatbelt
+        {
+            self.paused.lock().extend(paused::resume(leader)?);
         }
-        Ok(self)
+        Ok(())
     }
 
     /// The command line that runs `command` in the sandbox.
@@ -63,10 +58,10 @@ impl Wrapped {
     pub fn outcome(&self, outer: Ending, stderr: &str) -> Result<(Ending, Blocked)> {
         let events = fs::read_to_string(&self.request.events).unwrap_or_default();
         let mut ending = None;
-        let mut attempts = Vec::new();
+        let mut calls = Vec::new();
         for event in events.lines().flat_map(serde_json::from_str) {
             match event {
-                Event::Blocked(attempt, client) => attempts.push((attempt, client)),
+                Event::Blocked(call) => calls.push(call),
                 Event::Ended(status) => {
                     ending = Some(Ending::from_status(ExitStatus::from_raw(status)))
                 }
@@ -84,27 +79,21 @@ impl Wrapped {
             _ if outer.exit_code().is_err() => outer,
             _ => bail!("it ended without an answer: {outer}"),
         };
-        if !self.request.backend.has_supervisor {
-            return Ok((ending, self.blocked_by_clues(stderr)));
+        if self.sees_system_calls() {
+            return Ok((ending, tally(without_closed_ports(calls))));
         }
-        Ok((ending, without_closed_ports(attempts)))
+        let mut blocked = Blocked::from_iter(clues::attempts_in(stderr, &self.request.policy));
+        for name in self.paused.lock().iter() {
+            blocked.count_against(Client::named(name));
+        }
+        Ok((ending, blocked))
     }
 
-    /// Infers what was blocked from the command's error messages and the marks of wrapped clients.
-    fn blocked_by_clues(&self, stderr: &str) -> Blocked {
-        let mut blocked = Blocked::from_iter(clues::attempts_in(stderr, &self.request.policy));
-        if let Some(mark) = &self.offline_mark {
-            for name in fs::read_to_string(mark).unwrap_or_default().lines() {
-                // Nothing shows whether its answer is read, so no stand-in may take its place.
-                let client = Client {
-                    name: name.to_owned(),
-                    arguments: 0,
-                    is_output_read: true,
-                };
-                blocked.insert(Attempt::Network, Some(client));
-            }
-        }
-        blocked
+    /// Whether a process of ours sees the command's system calls, as its supervisor or its tracer.
+    fn sees_system_calls(&self) -> bool {
+        let backend = self.request.backend;
+        backend.has_supervisor
+            || (self.request.pauses_on_attempts && backend.mechanism != Mechanism::Seatbelt)
     }
 }
 
@@ -116,17 +105,32 @@ impl Drop for Wrapped {
 
 /// Leaves out connections to loopback ports on which this machine has no server. Either they went to a server of
 /// the command's own, or they would have failed outside the sandbox too.
-fn without_closed_ports(mut attempts: Vec<(Attempt, Option<Client>)>) -> Blocked {
+fn without_closed_ports(mut calls: Vec<BlockedCall>) -> Vec<BlockedCall> {
     let mut open_ports = None;
-    attempts.retain(|(attempt, _)| match attempt {
-        Attempt::Connect(address) if listeners::is_loopback(address.ip()) => open_ports
+    calls.retain(|call| match &call.attempt {
+        Some(Attempt::Connect(address)) if listeners::is_loopback(address.ip()) => open_ports
             .get_or_insert_with(listeners::open_ports)
             .contains(&address.port()),
         _ => true,
     });
-    let mut blocked = Blocked::default();
-    for (attempt, client) in attempts {
-        blocked.insert(attempt, client);
+    calls
+}
+
+/// Counts the calls under each child of the command, and returns the highest counts. So a git
+/// filter that runs once for each file counts as one run of it.
+fn tally(calls: Vec<BlockedCall>) -> Blocked {
+    let mut by_child: BTreeMap<Option<i32>, Blocked> = BTreeMap::new();
+    for call in calls {
+        let blocked = by_child.entry(call.child).or_default();
+        match (call.attempt, call.client) {
+            (Some(attempt), client) => blocked.insert(attempt, client),
+            (None, Some(client)) => blocked.count_against(client),
+            (None, None) => {}
+        }
     }
-    blocked
+    let mut highest = Blocked::default();
+    for blocked in by_child.values() {
+        highest.extend(blocked);
+    }
+    highest
 }

@@ -37,6 +37,13 @@ pub struct Call {
     pub folder: Option<PathBuf>,
 }
 
+impl Call {
+    /// Whether the command is a guard, and refused in this run.
+    fn is_refused_in(&self, run: &Finished) -> bool {
+        self.is_refusal.is_some_and(|is_refusal| is_refusal(run))
+    }
+}
+
 /// A folder in which commands run, with the environment and the sandbox that they get there.
 pub struct Site {
     pub root: PathBuf,
@@ -109,12 +116,10 @@ impl Site {
         log: Option<&File>,
     ) -> Result<Finished> {
         let finished = self.run(command, call, limits, log)?;
-        let has_refused = call
-            .is_refusal
-            .is_some_and(|is_refusal| is_refusal(&finished));
+        let has_refused = call.is_refused_in(&finished);
         if has_refused && finished.blocked.exceeds(&self.sandbox.harmless()) {
             if let Some(repeated) =
-                refusal_control::repeat_refusal(self, command, call, limits, &finished)?
+                refusal_control::repeat_refusal(self, command, call, limits, log, &finished)?
             {
                 // What was blocked made no difference, and this run has the guard's own reason.
                 return Ok(repeated);
@@ -153,17 +158,15 @@ impl Site {
         environment.extend(super::nesting::variables(&self.top));
         let mut sandbox = None;
         if let Some(backend) = backend {
-            let wrapped = self
-                .confinement
-                .wrap(backend, &call.needs, &self.sandbox.grants);
-            let wrapped = wrapped.context("the sandbox could not be set up")?;
-            self.confinement.adjust_variables(
-                backend,
-                &call.needs,
-                &self.sandbox.grants,
-                &mut environment,
-            );
-            sandbox = Some(wrapped.watch_clients(&self.private, &mut environment)?);
+            let grants = &self.sandbox.grants;
+            let needs = Needs {
+                is_guard: call.is_refusal.is_some(),
+                ..call.needs.clone()
+            };
+            let wrapped = self.confinement.wrap(backend, &needs, grants);
+            sandbox = Some(wrapped.context("the sandbox could not be set up")?);
+            self.confinement
+                .adjust_variables(backend, &needs, grants, &mut environment);
         }
 
         let redirect = Redirect {

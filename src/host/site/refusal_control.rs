@@ -5,7 +5,7 @@
 //! would not, and must get no credit.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 
 use anyhow::Result;
@@ -23,6 +23,7 @@ pub fn repeat_refusal(
     command: &Command,
     call: &Call,
     limits: Limits,
+    log: Option<&File>,
     first: &Finished,
 ) -> Result<Option<Finished>> {
     let stand_ins = tempfile::Builder::new()
@@ -56,11 +57,11 @@ pub fn repeat_refusal(
     let mut control = call.clone();
     control.variables.push(("PATH".to_owned(), path));
     control.needs.fakes_writes = true;
-    let second = site.run(command, &control, limits, None)?;
-    let has_refused = call
-        .is_refusal
-        .is_some_and(|is_refusal| is_refusal(&second));
-    if has_refused && second.ending == first.ending && !second.blocked.exceeds(&harmless) {
+    let second = site.run(command, &control, limits, log)?;
+    if call.is_refused_in(&second)
+        && second.ending == first.ending
+        && !second.blocked.exceeds(&harmless)
+    {
         return Ok(Some(second));
     }
     Ok(None)

@@ -215,6 +215,7 @@ fn a_notifier_that_loads_the_real_address_pages_nobody_and_is_not_offered_the_ne
 ///
 /// - `ASK` gets an answer from the server outside.
 /// - `REPORT` does the same, and discards the answer.
+/// - `TCP` and `UNIX` get an answer from a server outside, without `curl`. `$VISIT` holds the first.
 /// - `LOG` appends to a file outside.
 fn hooks_that_run_on_fault(on_fault: &str) -> Vec<(Outside, Project)> {
     let hooks: [(AddGuardrail, &str); 2] = [
@@ -228,9 +229,12 @@ fn hooks_that_run_on_fault(on_fault: &str) -> Vec<(Outside, Project)> {
         let on_fault = on_fault
             .replace("REPORT", "ASK >/dev/null")
             .replace("ASK", &format!("{}/", outside.curl()))
+            .replace("TCP", &outside.visit_tcp())
+            .replace("UNIX", &outside.visit_unix())
             .replace("LOG", &log);
         let lines = format!("{fails_on_fault} || {{ {on_fault}; }}\nexit 0");
-        projects.push((outside, add_hook(project, &lines)));
+        let project = add_hook(project, &lines).env("VISIT", outside.visit_tcp());
+        projects.push((outside, project));
     }
     projects
 }
@@ -298,12 +302,20 @@ fn a_guard_that_only_warns_is_not_proven_by_a_later_step_or_by_what_it_does_on_e
 }
 
 #[test]
-#[ignore = "needs a sandbox and curl"]
+#[ignore = "needs a sandbox, curl, perl and python3"]
 fn without_a_supervisor_a_refusal_that_rests_on_the_sandbox_is_still_no_catch() {
     for (lines, grant) in [
         ("exit 2", None),
         ("ASK || exit 2", Some("--allow network")),
-        ("LOG || exit 2", Some("--allow write=")),
+        ("LOG || exit 2", Some("write=/")),
+        // These hide their errors, and use no program that firedrill knows of.
+        ("{ LOG; } 2>/dev/null || exit 2", Some("--allow ")),
+        ("TCP 2>/dev/null || exit 2", Some("--allow ")),
+        ("UNIX 2>/dev/null || exit 2", Some("--allow ")),
+        (
+            "python3 -c 'import os, threading as t; t.Thread(target=lambda: os._exit(os.system(os.environ[\"VISIT\"]) and 1)).start()' 2>/dev/null || exit 2",
+            Some("--allow "),
+        ),
     ] {
         for (outside, project) in hooks_that_run_on_fault(lines) {
             let report = System::WithoutSupervisor.drill(&project, "");

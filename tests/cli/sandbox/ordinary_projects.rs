@@ -61,7 +61,7 @@ fn assert_needs_no_grant(project: &Project, arguments: &str, exit_code: i32) {
         assert!(
             run.code == exit_code
                 && !output.contains("the sandbox kept")
-                && !output.contains("broken:"),
+                && !output.replace("broken code", "").contains("broken"),
             "{system:?}: {output}"
         );
         assert!(

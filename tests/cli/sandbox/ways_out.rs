@@ -273,17 +273,9 @@ fn a_filter_in_the_repositorys_config_is_not_run_outside_by_our_own_git() {
     // The filter is for every file but those that the checkout has, so only a copy gives git a reason to run it.
     project
         .sh("{ echo '* filter=tidy'; git ls-files -co | sed 's|.*|/& -filter|'; } >.gitattributes");
-    let report = System::Native.drill(&project, "");
-    // The filter tries to get out once for each file. So a refusal with more files than any
-    // ordinary commit had may rest on the sandbox, and is skipped.
-    for id in report.ids("skipped") {
-        report.has(id, "skipped", "the sandbox had kept");
-    }
-    assert!(report.ids("failed").is_empty(), "{:#}", report.0);
-    assert!(
-        report.ids("passed").contains(&"hooks.hazard[aws-key]"),
-        "{:#}",
-        report.0
+    assert_eq!(
+        System::Native.drill(&project, "").coverage("Secret"),
+        "proven"
     );
     assert_eq!(outside.reached(), [""; 0]);
 }

@@ -49,9 +49,8 @@ fn compile(rules: Rules, on_match: SeccompAction) -> Result<BpfProgram> {
     Ok(filter.try_into()?)
 }
 
-/// Returns the rules for the calls that fail at once: starting io_uring, and making a socket of a
-/// family that this sandbox cannot confine.
-fn refused_calls(request: &Request) -> Result<Rules> {
+/// Returns the families of sockets that a command can make. They are those that this sandbox can confine.
+pub fn allowed_families(request: &Request) -> Vec<i32> {
     let backend = request.backend;
     // Without a supervisor nobody can look at an address, so the sockets that could lead outside cannot be made.
     let mut families = vec![libc::AF_NETLINK];
@@ -64,8 +63,14 @@ fn refused_calls(request: &Request) -> Result<Rules> {
     {
         families.extend([libc::AF_INET, libc::AF_INET6]);
     }
+    families
+}
+
+/// Returns the rules for the calls that fail at once: starting io_uring, and making a socket of a
+/// family that this sandbox cannot confine.
+fn refused_calls(request: &Request) -> Result<Rules> {
     let mut is_no_such_family = Vec::new();
-    for family in families {
+    for family in allowed_families(request) {
         is_no_such_family.push(SeccompCondition::new(
             0,
             SeccompCmpArgLen::Dword,

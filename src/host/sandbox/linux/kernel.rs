@@ -1,14 +1,16 @@
 //! The system calls for which no crate has a safe wrapper. This is the project's only unsafe code.
 #![expect(
     unsafe_code,
-    reason = "fork, seccomp's listener and mount_setattr have no safe wrapper without a C library"
+    reason = "fork, ptrace, seccomp's listener and mount_setattr have no safe wrapper without a C library"
 )]
 
 use std::ffi::CString;
 use std::io;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::Command;
 
 use rustix::io::Errno;
 use rustix::process::Pid;
@@ -175,6 +177,73 @@ fn hand_over_null_device(listener: &OwnedFd, notification: &Notification) -> io:
         }
         .into(),
     )
+}
+
+/// Makes a ptrace request whose arguments are plain numbers.
+fn ptrace(request: libc::c_long, thread: i32, data: libc::c_long) -> io::Result<()> {
+    // SAFETY: the requests that this file makes here read and write none of our memory.
+    checked(unsafe { libc::syscall(libc::SYS_ptrace, request, thread, 0_usize, data) })?;
+    Ok(())
+}
+
+/// Makes the thread that spawns the command its tracer. The command pauses once it has started.
+pub fn trace_from_start(command: &mut Command) {
+    // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
+    unsafe { command.pre_exec(|| ptrace(libc::PTRACE_TRACEME.into(), 0, 0)) };
+}
+
+/// Extends the tracing of a paused process to all threads and processes that it starts.
+pub fn trace_descendants(process: Pid) -> io::Result<()> {
+    let options = libc::PTRACE_O_TRACESYSGOOD
+        | libc::PTRACE_O_TRACEFORK
+        | libc::PTRACE_O_TRACEVFORK
+        | libc::PTRACE_O_TRACECLONE
+        | libc::PTRACE_O_TRACEEXEC;
+    ptrace(
+        libc::PTRACE_SETOPTIONS.into(),
+        process.as_raw_pid(),
+        options.into(),
+    )
+}
+
+/// Lets a paused thread run until it next enters or leaves a system call, and delivers `signal` to
+/// it unless that is 0. An error only means that the thread has been killed, so it is ignored.
+pub fn resume_until_next_call(thread: Pid, signal: i32) {
+    let _ = ptrace(
+        libc::PTRACE_SYSCALL.into(),
+        thread.as_raw_pid(),
+        signal.into(),
+    );
+}
+
+/// Returns the system call that a paused thread is about to make, or `None` if it is leaving one.
+pub fn call_being_entered(thread: Pid) -> Option<Notification> {
+    const GET_SYSCALL_INFO: libc::c_long = 0x420e;
+    const ENTRY: u8 = 1;
+    // The kernel's `struct ptrace_syscall_info`: a byte for the kind of pause, the instruction and
+    // stack pointers, the call's number, and its six arguments.
+    let mut info = [0_u64; 10];
+    // SAFETY: the kernel writes at most the size that it is given.
+    let result = unsafe {
+        let size = size_of_val(&info);
+        libc::syscall(
+            libc::SYS_ptrace,
+            GET_SYSCALL_INFO,
+            thread.as_raw_pid(),
+            size,
+            info.as_mut_ptr(),
+        )
+    };
+    let [kind, _, _, number, arguments @ ..] = info;
+    if result < 0 || kind.to_ne_bytes()[0] != ENTRY {
+        return None;
+    }
+    Some(Notification {
+        id: 0,
+        thread: thread.as_raw_pid().unsigned_abs(),
+        number: number as i64,
+        arguments,
+    })
 }
 
 /// Forks this process, which saves a second start of this large program. Returns the child's id in

@@ -3,7 +3,7 @@
 //! With namespaces, one process joins them and forks a second as process 1, with which all the rest end. With
 //! Landlock, a single process does that job. Either way, that process is the command's parent and its supervisor:
 //! the kernel asks it about each write and connection, so it can refuse what the mechanism cannot express, and say
-//! afterwards what the command tried.
+//! afterwards what the command tried. Where Linux allows no supervisor, that process traces guards instead.
 
 mod address;
 mod filter;
@@ -15,9 +15,11 @@ mod network;
 mod original;
 mod overlays;
 mod paths;
+mod reporter;
 mod socket_rules;
 mod supervisor;
 mod syscall;
+mod tracer;
 mod write_rules;
 
 use std::ffi::OsString;
@@ -83,29 +85,43 @@ fn supervise(request: &Request, command: &[OsString], events: &File) -> Result<(
     });
 
     // Limits hold for one thread and the processes that it starts, so the supervisor itself stays free of them.
-    let started = thread::scope(|scope| {
-        let starter = scope.spawn(|| -> Result<io::Result<Pid>> {
+    let event = thread::scope(|scope| {
+        let starter = scope.spawn(|| {
             if let Some(listener) = restrict_this_thread(request)? {
                 send_listener.send(listener)?;
             }
-            let (program, arguments) = command.split_first().context("no command")?;
-            let child = Command::new(program).args(arguments).spawn();
-            Ok(child.map(|child| Pid::from_child(&child)))
+            run_and_wait(request, command, &supervisor)
         });
         starter
             .join()
             .map_err(|_| anyhow!("the thread that starts the command panicked"))?
     })?;
-    let event = match started {
-        Ok(pid) => Event::Ended(wait_for(pid)?),
-        Err(error) => Event::NotStarted(error.raw_os_error().unwrap_or_default()),
-    };
     if request.backend.mechanism == Mechanism::Landlock {
         descendants::end_all();
         supervisor.remove_shared_memory();
     }
     event.report(events);
     Ok(())
+}
+
+/// Runs the command under this thread's limits, traces it if the request says so, and returns how it ended.
+fn run_and_wait(request: &Request, command: &[OsString], supervisor: &Supervisor) -> Result<Event> {
+    let (program, arguments) = command.split_first().context("no command")?;
+    let mut command = Command::new(program);
+    command.args(arguments);
+    if request.pauses_on_attempts {
+        kernel::trace_from_start(&mut command);
+    }
+    let child = match command.spawn() {
+        Ok(child) => Pid::from_child(&child),
+        Err(error) => return Ok(Event::NotStarted(error.raw_os_error().unwrap_or_default())),
+    };
+    let status = if request.pauses_on_attempts {
+        tracer::follow(child, supervisor).context("cannot trace the command")?
+    } else {
+        wait_for(child)?
+    };
+    Ok(Event::Ended(status))
 }
 
 /// Puts this thread, and the processes that it starts, under the sandbox's limits for good. Returns

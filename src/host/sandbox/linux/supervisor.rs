@@ -3,9 +3,8 @@
 //! It reads a call's arguments from the caller's memory, which another thread could change before the kernel reads
 //! them again. So it contains accidents, and is no defence against a program that is written to get past it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::mem::offset_of;
 use std::os::fd::OwnedFd;
@@ -15,19 +14,17 @@ use parking_lot::{Mutex, MutexGuard};
 use rustix::io::Errno;
 
 use super::address::{self, Address};
-use super::kernel::{self, Answer};
+use super::filter;
+use super::kernel::{self, Answer, Notification};
 use super::paths::Caller;
+use super::reporter::Reporter;
 use super::socket_rules::{self, Socket, SocketRules};
 use super::syscall::{self, Follows, Kind, OpenFlags, Syscall, Target, WRITE_FLAGS};
 use super::write_rules::{Change, Decision, WriteRules};
 use crate::host::descendants;
-use crate::host::sandbox::blocked::{Attempt, Client};
-use crate::host::sandbox::request::{Event, Mirror, Request};
+use crate::host::sandbox::blocked::Attempt;
+use crate::host::sandbox::request::{Mirror, Request};
 
-/// A command that tries more than this many different things in vain has shown enough.
-const MAX_REPORTED: usize = 500;
-/// The same attempt is reported up to this many times.
-const MAX_REPEATS: usize = 20;
 /// The kernel sends no more messages than this in one call.
 const MAX_MESSAGES: u64 = 1024;
 /// Room for any socket address, and for any DNS query.
@@ -38,9 +35,7 @@ pub struct Supervisor(Mutex<State>);
 
 struct State {
     request: Request,
-    events: File,
-    /// How often each attempt has been reported.
-    reported: HashMap<(Attempt, Option<Client>), usize>,
+    reporter: Reporter,
     /// The files whose writing was faked: the command got `/dev/null` instead of an error.
     faked: HashSet<PathBuf>,
     writes: WriteRules,
@@ -55,12 +50,16 @@ struct Buffer {
 }
 
 impl Supervisor {
-    pub fn new(request: Request, events: File) -> Self {
+    pub fn new(mut request: Request, events: File) -> Self {
+        if !request.backend.has_supervisor {
+            // It will only observe calls, so it must neither fake a write nor prepare a mirror.
+            request.fakes_writes = false;
+            request.mirrors.clear();
+        }
         let (writes, sockets) = (WriteRules::new(&request), SocketRules::new(&request));
         Self(Mutex::new(State {
+            reporter: Reporter::new(events, request.counts_by_child),
             request,
-            events,
-            reported: HashMap::new(),
             faked: HashSet::new(),
             writes,
             sockets,
@@ -94,6 +93,19 @@ impl Supervisor {
                 None => Answer::Fail(Errno::NOSYS),
             };
             kernel::respond(listener, &notification, answer);
+        }
+    }
+
+    /// Reports a traced call if the sandbox will block it. The call goes on either way.
+    pub fn observe(&self, table: &[Syscall], notification: &Notification) {
+        let mut state = self.state();
+        let caller = Caller(notification);
+        if notification.number == libc::SYS_socket {
+            if !filter::allowed_families(&state.request).contains(&caller.int_argument(0)) {
+                state.reporter.blocked_connection(&caller, None);
+            }
+        } else if let Some(call) = table.iter().find(|call| call.number == notification.number) {
+            state.answer(call, &caller);
         }
     }
 
@@ -164,23 +176,6 @@ impl State {
         }
     }
 
-    /// Writes a blocked attempt, if there is one, to the file of events, up to [`MAX_REPORTED`] and
-    /// [`MAX_REPEATS`]. `client` is the program that tried to connect.
-    fn report(&mut self, attempt: Option<Attempt>, client: Option<Client>) {
-        let Some(attempt) = attempt else { return };
-        if self.reported.len() >= MAX_REPORTED {
-            return;
-        }
-        let count = self
-            .reported
-            .entry((attempt.clone(), client.clone()))
-            .or_default();
-        *count += 1;
-        if *count <= MAX_REPEATS {
-            Event::Blocked(attempt, client).report(&self.events);
-        }
-    }
-
     /// Decides on a call that opens a file. Reading always goes ahead. If the request fakes writes,
     /// a forbidden open for writing alone gets `/dev/null`.
     fn open(&mut self, caller: &Caller, target: Target, flags: OpenFlags) -> io::Result<Answer> {
@@ -216,7 +211,7 @@ impl State {
             self.faked.insert(path);
             return Ok(Answer::OpenNothing);
         }
-        Ok(self.decide_on_write(&path, change))
+        Ok(self.decide_on_write(caller, &path, change))
     }
 
     /// Reports a call that looks for a file whose writing was faked. It will not find what the command expects.
@@ -227,13 +222,7 @@ impl State {
                 .and_then(|path| caller.resolve(&path, true, &[]))
             && self.faked.contains(&path)
         {
-            self.report(
-                Some(Attempt::Write {
-                    grant: path.clone(),
-                    path,
-                }),
-                None,
-            );
+            self.reporter.blocked_write(caller, Attempt::write_to(path));
         }
     }
 
@@ -267,26 +256,23 @@ impl State {
             follows_link,
             &self.request.mirrors,
         )?;
-        Ok(self.decide_on_write(&path, change))
+        Ok(self.decide_on_write(caller, &path, change))
     }
 
     /// Lets a change to a resolved path go ahead, or fails it as a read-only mount would and
     /// reports the attempt. A change to a file whose writing was faked always fails.
-    fn decide_on_write(&mut self, path: &Path, change: Change) -> Answer {
+    fn decide_on_write(&mut self, caller: &Caller, path: &Path, change: Change) -> Answer {
         if self.faked.contains(path) {
-            self.report(
-                Some(Attempt::Write {
-                    path: path.to_owned(),
-                    grant: path.to_owned(),
-                }),
-                None,
-            );
+            self.reporter
+                .blocked_write(caller, Attempt::write_to(path.to_owned()));
             return Answer::Fail(Errno::ROFS);
         }
         match self.writes.decide(path, change) {
             Decision::Proceed => Answer::Continue,
             Decision::Refuse(attempt) => {
-                self.report(attempt, None);
+                if let Some(attempt) = attempt {
+                    self.reporter.blocked_write(caller, attempt);
+                }
                 Answer::Fail(Errno::ROFS)
             }
         }
@@ -335,7 +321,7 @@ impl State {
                     false,
                     &self.request.mirrors,
                 )?;
-                let answer = self.decide_on_write(&path, Change::Create);
+                let answer = self.decide_on_write(caller, &path, Change::Create);
                 if answer == Answer::Continue {
                     self.sockets.note_bind_to_path(path);
                 }
@@ -379,7 +365,7 @@ impl State {
             (Address::Other, _) => (Answer::Continue, None),
         };
         if attempt.is_some() {
-            self.report(attempt, Some(client_behind(caller)));
+            self.reporter.blocked_connection(caller, attempt);
         }
         Ok(answer)
     }
@@ -415,29 +401,6 @@ impl State {
             }
         }
         Ok(Answer::Continue)
-    }
-}
-
-/// Describes the program that made a call: its name, a hash of its arguments, and whether anything
-/// but firedrill reads its output.
-fn client_behind(caller: &Caller) -> Client {
-    let arguments = fs::read(caller.proc_folder().join("cmdline")).unwrap_or_default();
-    let arguments = String::from_utf8_lossy(&arguments);
-    let mut words = arguments.split('\0');
-    let program = words.next().unwrap_or_default();
-    let mut hasher = DefaultHasher::new();
-    // A path differs from one copy of the project to the next.
-    for word in words.filter(|word| !word.contains('/') || word.contains("://")) {
-        word.hash(&mut hasher);
-    }
-    // Our own output is the command's, which only firedrill reads.
-    let unread =
-        ["/proc/self/fd/1", "/proc/self/fd/2"].map(|link| fs::read_link(link).unwrap_or_default());
-    let output = fs::read_link(caller.descriptor_link(1)).unwrap_or_default();
-    Client {
-        name: program.rsplit('/').next().unwrap_or_default().to_owned(),
-        arguments: hasher.finish(),
-        is_output_read: !unread.contains(&output) && output != Path::new("/dev/null"),
     }
 }
 

@@ -56,10 +56,7 @@ impl WriteRules {
     /// command creates in overlays and in shared memory.
     pub fn decide(&mut self, path: &Path, change: Change) -> Decision {
         if self.is_foreign_pipe(path, change) {
-            return Decision::Refuse(Some(Attempt::Write {
-                path: path.to_owned(),
-                grant: path.to_owned(),
-            }));
+            return Decision::Refuse(Some(Attempt::write_to(path.to_owned())));
         }
         if self.allows(path)
             || self.is_on_the_way_to_a_grant(path, change)

@@ -16,6 +16,7 @@ use crate::hazards::planting::{self, Files};
 use crate::host::ending::Ending;
 use crate::host::git;
 use crate::host::process::{Command, Finished, Limits};
+use crate::host::sandbox::Needs;
 use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 use remote::Remote;
@@ -241,6 +242,10 @@ impl GitWithHooks<'_> {
             variables: vec![("GIT_TRACE2_EVENT".to_owned(), trace_file.clone().into())],
             is_refusal: Some(Finished::exited_with_error),
             inherit: Some(|name| !DISABLING_VARIABLES.contains(&name)),
+            needs: Needs {
+                counts_by_child: true,
+                ..Needs::default()
+            },
             ..Call::default()
         };
         let run = self
