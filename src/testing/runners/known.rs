@@ -129,14 +129,27 @@ impl KnownRunner {
         words
     }
 
+    /// Whether this is `cargo test`, and not nextest or another runner.
+    fn is_cargo_test(&self) -> bool {
+        self.family == Family::Cargo && self.words[self.arguments_at - 1] == "test"
+    }
+
+    /// Whether cargo's `--message-format` can be added to the command.
+    pub fn takes_cargo_message_format(&self) -> bool {
+        let has_format = self
+            .words
+            .iter()
+            .any(|word| word.starts_with("--message-format"));
+        self.is_cargo_test() && !has_format
+    }
+
     /// Returns a `cargo test` command that runs one test, or `None` for nextest and for a command
     /// with `--` in it.
     ///
     /// `target_flag`, such as `--lib`, selects the test's binary. Only that is built, unless the
     /// command names others.
     pub fn one_test(&self, target_flag: &str, test: &str) -> Option<Vec<String>> {
-        let is_cargo_test = self.words[self.arguments_at - 1] == "test";
-        if !is_cargo_test || self.has_word("--") {
+        if !self.is_cargo_test() || self.has_word("--") {
             return None;
         }
         let mut words = self.words.clone();

@@ -10,6 +10,7 @@ use super::recording::SwitchLog;
 use crate::mutate::Mutant;
 use crate::mutate::switches::Switch;
 use crate::testing::command::Run;
+use crate::testing::runners::known::KnownRunner;
 use crate::testing::runners::recognise::RecognisedCommand;
 use crate::testing::workers::Picking;
 
@@ -51,8 +52,13 @@ impl Toolchain for Cargo {
         [switched, module.as_bytes()].concat()
     }
 
-    fn building_flags(&self) -> &[&str] {
-        &["--no-run"]
+    /// Also asks for cargo's messages as JSON, unless the command has a format of its own.
+    fn building_flags(&self, runner: &KnownRunner) -> &[&str] {
+        if runner.takes_cargo_message_format() {
+            &["--no-run", "--message-format=json"]
+        } else {
+            &["--no-run"]
+        }
     }
 
     fn switched_flags(&self) -> &[&str] {
@@ -64,9 +70,9 @@ impl Toolchain for Cargo {
         &self,
         recognised: RecognisedCommand,
         recording: &SwitchLog,
-        control: &Run,
+        build: &Run,
     ) -> Picking {
-        let targets = recording.target_flags(&control.finished.stderr);
+        let targets = recording.target_flags(&build.finished.stdout);
         Box::new(move |worktree, test| {
             let words = recognised
                 .runner

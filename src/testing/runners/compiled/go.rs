@@ -11,6 +11,7 @@ use crate::mutate::Mutant;
 use crate::mutate::switches::Switch;
 use crate::testing::command::Run;
 use crate::testing::runners::drivers;
+use crate::testing::runners::known::KnownRunner;
 use crate::testing::runners::recognise::RecognisedCommand;
 use crate::testing::workers::Picking;
 use crate::text::hash;
@@ -62,7 +63,7 @@ impl Toolchain for Go {
     }
 
     /// The program `true` is started in each test binary's place, so that nothing runs.
-    fn building_flags(&self) -> &[&str] {
+    fn building_flags(&self, _: &KnownRunner) -> &[&str] {
         &["-exec=true"]
     }
 

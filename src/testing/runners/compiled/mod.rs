@@ -22,6 +22,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use rustix::process::Signal;
 
+use super::known::KnownRunner;
 use super::recognise::RecognisedCommand;
 use super::{Classify, QuickRuns, SWITCHES_FAILED, TestRunner};
 use crate::config::text::read_leniently;
@@ -62,18 +63,14 @@ pub trait Toolchain: Sync {
     fn with_driver(&self, mutant: &Mutant, switched: &[u8], folder: &Path) -> Vec<u8>;
 
     /// Returns the flags with which the runner only builds.
-    fn building_flags(&self) -> &[&str];
+    fn building_flags(&self, runner: &KnownRunner) -> &[&str];
 
     /// Returns the flags that every command on switched code needs.
     fn switched_flags(&self) -> &[&str];
 
-    /// Returns the way to run a single test on a real edit. `control` is the run that was recorded.
-    fn picking(
-        &self,
-        recognised: RecognisedCommand,
-        recording: &SwitchLog,
-        control: &Run,
-    ) -> Picking;
+    /// Returns the way to run a single test on a real edit. `build` made the recorded binaries.
+    fn picking(&self, recognised: RecognisedCommand, recording: &SwitchLog, build: &Run)
+    -> Picking;
 }
 
 /// Builds and runs one batch of switched mutants, in every worktree.
@@ -98,6 +95,15 @@ enum Outcome<'m> {
     Tested(Box<Findings<'m>>),
     /// A control failed, for this reason, so nothing that the switches showed counts.
     ControlFailed(&'static str),
+}
+
+/// A successful build of the switches.
+struct Built<'m> {
+    mutants: Vec<&'m Mutant>,
+    /// The build in the first worktree.
+    run: Run,
+    /// How long it took to build every worktree.
+    time: Duration,
 }
 
 /// What the switches showed.
@@ -194,12 +200,14 @@ impl<'a> Switches<'a> {
     /// was read.
     fn run<'m>(&self, mutants: &[&'m Mutant], classify: Classify) -> Result<Outcome<'m>> {
         let workers = self.workers;
-        let Some((mut built, build_time)) = self.build_all(mutants)? else {
+        let Some(mut built) = self.build_all(mutants)? else {
             return Ok(Outcome::ControlFailed("the mutants did not build together"));
         };
         // A macro or a build script has read these switches, and a later build could bake their effect in.
         let during_build = self.recording(0);
-        built.retain(|mutant| !during_build.was_read(self.number(mutant)));
+        built
+            .mutants
+            .retain(|mutant| !during_build.was_read(self.number(mutant)));
 
         let mut controls = workers.everywhere("control of the switches", |job| {
             self.run_tests(job, None, workers.mutant_limits())
@@ -211,13 +219,14 @@ impl<'a> Switches<'a> {
         let limits = workers.limits_for(slowest.unwrap_or_default());
         // The limits for real edits will follow from these runs, and a real edit must be built first.
         for run in &mut controls {
-            run.finished.elapsed += build_time;
+            run.finished.elapsed += built.time;
         }
 
         let recordings: Vec<SwitchLog> =
             (0..workers.jobs()).map(|job| self.recording(job)).collect();
         let recording = &recordings[0];
         let (reached, unreached): (Vec<&Mutant>, _) = built
+            .mutants
             .into_iter()
             .partition(|mutant| recording.was_read(self.number(mutant)));
         let verdicts = workers.each("mutants", workers.jobs(), &reached, |job, mutant| {
@@ -241,7 +250,7 @@ impl<'a> Switches<'a> {
         self.note_reaches(&mut runs, recording);
         let picking = self
             .toolchain
-            .picking(self.recognised.clone(), recording, &controls[0]);
+            .picking(self.recognised.clone(), recording, &built.run);
         Ok(Outcome::Tested(Box::new(Findings {
             runs,
             controls,
@@ -305,28 +314,36 @@ impl<'a> Switches<'a> {
     }
 
     /// Builds every worktree with switches for as many mutants as build together.
-    /// Returns those mutants and the time of the last build, or `None` if there are none.
-    fn build_all<'m>(&self, mutants: &[&'m Mutant]) -> Result<Option<(Vec<&'m Mutant>, Duration)>> {
+    /// Returns `None` if there are none.
+    fn build_all<'m>(&self, mutants: &[&'m Mutant]) -> Result<Option<Built<'m>>> {
         let mut mutants = mutants.to_vec();
         mutants.retain(|mutant| self.toolchain.has_switch_for(mutant));
         let viable = self.viable_as_real_edits(&mutants)?;
         mutants.retain(|mutant| viable.contains(mutant.key()));
 
-        let mut started = Instant::now();
-        let built = sift(mutants, |mutants| {
-            started = Instant::now();
+        let mut built = None;
+        sift(mutants, |mutants| {
+            let started = Instant::now();
             let builds = self.workers.everywhere("building the switches", |job| {
                 self.build_switches(job, mutants)
             })?;
-            let failure = builds
-                .into_iter()
-                .find(|build| matches!(build, Build::Failed(_)));
-            Ok(failure.unwrap_or(Build::Passed))
+            let mut runs = Vec::new();
+            for (build, run) in builds {
+                if let Build::Failed(_) = build {
+                    return Ok(build);
+                }
+                runs.push(run);
+            }
+            if !mutants.is_empty() {
+                built = Some(Built {
+                    mutants: mutants.to_vec(),
+                    run: runs.swap_remove(0),
+                    time: started.elapsed(),
+                });
+            }
+            Ok(Build::Passed)
         })?;
-        if built.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some((built, started.elapsed())))
+        Ok(built)
     }
 
     /// Returns the keys of the mutants that build as real edits. A lint may reject an edit whose
@@ -357,7 +374,7 @@ impl<'a> Switches<'a> {
     }
 
     /// Writes the mutants' switches into a worktree and builds it. The switches stay there.
-    fn build_switches<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<Build<'m>> {
+    fn build_switches<'m>(&self, job: usize, mutants: &[&'m Mutant]) -> Result<(Build<'m>, Run)> {
         let mut worktree = self.workers.worktree(job);
         let folder = &self.folders[job];
         worktree.reset()?;
@@ -386,7 +403,7 @@ impl<'a> Switches<'a> {
         worktree.date_edits_now()?;
 
         let flags = [
-            self.toolchain.building_flags(),
+            self.toolchain.building_flags(&self.recognised.runner),
             self.toolchain.switched_flags(),
         ]
         .concat();
@@ -394,16 +411,15 @@ impl<'a> Switches<'a> {
             .recognised
             .with_flags(&worktree, &flags)
             .run(&worktree, self.workers.control_limits())?;
-        Ok(Build::read(&run, &places))
+        Ok((Build::read(&run, &places), run))
     }
 
     /// Builds the real edits of mutants that share no line, all at once.
     fn build_real_edits<'m>(&self, job: usize, round: &[&'m Mutant]) -> Result<Build<'m>> {
         let workers = self.workers;
         workers.worktree(job).reset()?;
-        let building = self
-            .recognised
-            .with_flags(&workers.worktree(job), self.toolchain.building_flags());
+        let flags = self.toolchain.building_flags(&self.recognised.runner);
+        let building = self.recognised.with_flags(&workers.worktree(job), flags);
         let edits = combine::applied_together(round);
         let run = workers.attempt_with(Some(&building), job, &edits, workers.control_limits())?;
         let places: Vec<_> = round

@@ -18,7 +18,6 @@ use crate::host::process::Command;
 use crate::host::site::Call;
 use crate::testing::cargo_messages;
 use crate::testing::command::QuickCommand;
-use crate::text::pattern;
 
 /// A loop counts as endless after this many reads of a switch, plus [`READ_LIMIT_FACTOR`] times
 /// those in the log.
@@ -254,7 +253,7 @@ impl SwitchLog {
     /// Maps the name of each Rust test to cargo's flag for building only its binary, such as
     /// `--lib` or `--test=cli`.
     ///
-    /// `cargo_output` is what cargo printed when it built or ran the binaries that were recorded.
+    /// `cargo_output` has cargo's JSON messages from the build of the binaries that were recorded.
     pub fn target_flags(&self, cargo_output: &str) -> HashMap<String, String> {
         let binaries = test_binaries(cargo_output);
         let mut flags = HashMap::new();
@@ -302,28 +301,13 @@ impl TestBinary {
     }
 }
 
-/// Returns the test binaries that cargo names, in its JSON messages or in its text for people.
+/// Returns the test binaries that cargo names in its JSON messages.
 fn test_binaries(cargo_output: &str) -> Vec<TestBinary> {
     let mut binaries = Vec::new();
     for message in cargo_messages::parse(cargo_output) {
         if let Message::CompilerArtifact(artifact) = message {
             binaries.extend(TestBinary::from_artifact(&artifact));
         }
-    }
-
-    // Matches `Running unittests src/lib.rs (target/debug/deps/a-1)` and `Running tests/cli.rs (…)`.
-    let running = pattern!(
-        r"Running\S* (?:unittests src/lib\.rs|tests/(?<name>[\w-]+)(?:/main)?\.rs) \(.*(?<suffix>/deps/.+)\)"
-    );
-    for line in running.captures_iter(cargo_output) {
-        let target_flag = match line.name("name") {
-            Some(name) => format!("--test={}", name.as_str()),
-            None => "--lib".to_owned(),
-        };
-        binaries.push(TestBinary {
-            path_suffix: line["suffix"].to_owned(),
-            target_flag,
-        });
     }
     binaries
 }
@@ -381,16 +365,12 @@ mod tests {
 
     #[test]
     fn a_test_is_built_with_its_own_target() {
-        let text = "Running unittests src/lib.rs (t/deps/a-1)\nRunning tests/b-c.rs (t/deps/b_c-2)";
-        let json =
+        let output =
             test_binary("lib", "a", "/t/deps/a-1") + &test_binary("test", "b-c", "/t/deps/b_c-2");
-        for output in [text, &json] {
-            let targets = SwitchLog::read(LOG, |_| Some(b"A=b".to_vec())).target_flags(output);
-            assert_eq!(
-                [&targets["one"], &targets["three"]],
-                ["--lib", "--test=b-c"],
-                "{output}"
-            );
-        }
+        let targets = SwitchLog::read(LOG, |_| Some(b"A=b".to_vec())).target_flags(&output);
+        assert_eq!(
+            [&targets["one"], &targets["three"]],
+            ["--lib", "--test=b-c"]
+        );
     }
 }

@@ -60,10 +60,8 @@ fn distances_to_errors<'m>(
     places: &[(&'m Mutant, RangeInclusive<usize>)],
 ) -> Vec<(&'m Mutant, usize)> {
     let mut distances = Vec::new();
-    for (file, line) in rustc_errors(&run.finished.stderr)
-        .into_iter()
-        .chain(go_errors(&run.finished.output()))
-    {
+    let output = run.finished.output();
+    for (file, line) in rustc_errors(&output).into_iter().chain(go_errors(&output)) {
         for (mutant, lines) in places {
             // The compiler's paths start at the workspace, which may be above or below the root.
             let path = Path::new(&mutant.source.path);
