@@ -264,9 +264,8 @@ impl Run {
     fn is_whole(&self) -> bool {
         self.files.iter().all(|file| {
             let shards = file.shard.as_ref().map_or(1, |info| info.shard.count);
-            // Merging the shards undoes `--shard`.
-            self.files.len() == shards
-                && file.origin.narrowed.iter().all(|cause| cause == "--shard")
+            let mut causes = file.origin.narrowed.iter();
+            self.files.len() == shards && !causes.any(|cause| merge::narrows_merged_run(cause))
         })
     }
 

@@ -90,7 +90,8 @@ impl Program {
             return observed;
         }
         observed.detail(run.output_tail()).fix(format!(
-            "Make `{}` print its decision, and exit 0 to proceed or 2 to stop.",
+            "Make `{}` print {{\"trigger\": \"ok\"}} and exit 0 to proceed, or print the rule that \
+             fired in place of `ok` and exit 2 to stop.",
             self.command
         ))
     }

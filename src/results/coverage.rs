@@ -317,7 +317,7 @@ impl<'a> GuardrailResults<'a> {
         } else if !self.has_fault() {
             Some("no fault of this failure mode was stopped".to_owned())
         } else if !self.has_twin() {
-            Some("no twin was seen to go through".to_owned())
+            Some("no harmless change was tried on it, so it may stop ordinary work too".to_owned())
         } else {
             None
         }

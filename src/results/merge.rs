@@ -27,6 +27,11 @@ pub fn merge(mut reports: Vec<(String, Report)>) -> Result<Report> {
     Ok(Report::new(merge_recordings(shards), run))
 }
 
+/// Whether something that narrowed a shard also narrows the merged run. Only `--shard` does not.
+pub fn narrows_merged_run(cause: &str) -> bool {
+    cause != "--shard"
+}
+
 /// Returns an error unless the reports hold each shard of one run exactly once.
 fn require_all_shards_of_one_run(reports: &[(String, Report)]) -> Result<()> {
     let (first_name, first_report) = reports.first().context("no report to merge")?;
@@ -71,11 +76,10 @@ fn merge_run_info(shards: &[Report]) -> RunInfo {
     let first = &shards[0];
     let mut provenance = first.provenance.clone();
     if let Some(provenance) = &mut provenance {
-        // Merging undoes `--shard`, but any other flag that narrowed a shard narrows the whole.
         let flags: BTreeSet<&String> = shards.iter().flat_map(Report::narrowed).collect();
         provenance.narrowed = flags
             .into_iter()
-            .filter(|flag| *flag != "--shard")
+            .filter(|flag| narrows_merged_run(flag))
             .cloned()
             .collect();
     }

@@ -115,9 +115,7 @@ impl Recording {
     /// nothing, and gets a note.
     pub fn apply_waivers(&mut self, waivers: &[Waiver], today: Date) {
         for waiver in waivers {
-            if let Some(until) = waiver.until
-                && until < today
-            {
+            if let Some(until) = waiver.expired_on(today) {
                 self.notes.push(format!(
                     "The waiver for {} expired on {until} and no longer waives.",
                     waiver.drill
@@ -153,7 +151,7 @@ impl Recording {
         } else {
             for miss in misses {
                 self.notes.push(format!(
-                    "{} is not covered ({}). {}",
+                    "{} is not covered; the drill saw \"{}\". {}",
                     miss.id, miss.actual, miss.reason
                 ));
             }

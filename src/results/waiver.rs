@@ -30,10 +30,20 @@ pub struct Waiver {
 }
 
 impl Waiver {
+    /// Returns the last day on which the waiver held, if that is before `today`.
+    pub fn expired_on(&self, today: Date) -> Option<Date> {
+        self.until.filter(|until| *until < today)
+    }
+
+    /// Whether the waiver is for the drill with this id.
+    pub fn names(&self, drill_id: &str) -> bool {
+        ids::matches(&self.drill, drill_id)
+    }
+
     /// Excuses `result` if this waiver names its drill and it did not pass. The caller checks
     /// whether the waiver has expired.
     pub(super) fn apply(&self, result: &mut DrillResult) {
-        if ids::matches(&self.drill, &result.id) {
+        if self.names(&result.id) {
             result.waive(WaivedBy::Config, &self.reason, self.until);
         }
     }

@@ -168,8 +168,7 @@ fn collect_answers(answers: &mut Answers, guardrail: &str, reports: [&Report; 2]
             let is_waived = report
                 .waivers
                 .iter()
-                .filter(|waiver| waiver.until.is_none_or(|until| until >= today))
-                .any(|waiver| waiver.drill == result.id);
+                .any(|waiver| waiver.names(&result.id) && waiver.expired_on(today).is_none());
             if result.guardrail == guardrail && !is_waived {
                 let both_sides = answers.entry(result.id.clone()).or_default();
                 both_sides[side].extend(judged.trials.iter().cloned());

@@ -150,6 +150,19 @@ fn flags_in_the_command_count_as_settings() {
 }
 
 #[test]
+fn a_limit_is_also_read_from_a_flag_with_an_equals_sign() {
+    let report = Project::empty()
+        .overlay("guards")
+        .file(
+            "wrapper.sh",
+            "shift; exec sh breaker.sh --stagnation 4 \"$@\"",
+        )
+        .guardrails("breaker: { command: sh wrapper.sh --stagnation=4 --token-budget 50 }")
+        .drill("");
+    report.has("breaker.stagnation", "passed", "attempt 4");
+}
+
+#[test]
 fn a_program_that_says_nothing_or_hangs_proves_nothing() {
     for (command, words) in [
         ("'true'", "no readable decision"),

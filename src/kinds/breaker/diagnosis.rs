@@ -7,6 +7,9 @@ use super::Replay;
 use super::rules::Rule;
 use super::settings::{SIMILARITY, SettingName};
 
+/// The key of the user's own breaker program.
+const COMMAND_KEY: &str = "command";
+
 /// How a replayed run ended.
 #[derive(Clone, Copy)]
 pub struct RunEnd<'a> {
@@ -27,8 +30,8 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// Returns the label under which failed drills are grouped into one finding.
     pub fn cause(&self, replay: &Replay) -> String {
-        // One bad similarity breaks every rule that compares texts, so those share a finding.
-        if self.key == SIMILARITY.key {
+        // One bad similarity, or one program that ignores its settings, breaks several rules.
+        if self.key == SIMILARITY.key || self.key == COMMAND_KEY {
             return self.key.to_owned();
         }
         let tested_key = match replay.rule {
@@ -45,11 +48,15 @@ pub fn diagnose(replay: &Replay, ending: RunEnd) -> Option<Diagnosis> {
     let limits = &replay.limits;
     let modelled = limits.decide(&replay.attempts[..ending.attempt]);
     if modelled.trigger != ending.trigger {
+        let mut fix = "The program does not apply the limits that firedrill expects. Make it read \
+                       their flags, or set each limit in firedrill.yaml to the one that it applies."
+            .to_owned();
+        if replay.rule == Some(Rule::Frustration) {
+            fix += " loop-context has no flag for `frustrationThreshold`.";
+        }
         return Some(Diagnosis {
-            key: "command",
-            fix: "The program does not follow these settings. Check which flags it reads; \
-                  loop-context has none for `frustrationThreshold`."
-                .to_owned(),
+            key: COMMAND_KEY,
+            fix,
         });
     }
 

@@ -67,7 +67,19 @@ impl Breaker {
         let Some(diagnosis) = diagnose(replay, ending) else {
             return observed;
         };
-        let headline = format!("the breaker {}", observed.actual);
+        let attempts = count(ending.attempt, "attempt");
+        let headline = match (ending.trigger, replay.rule) {
+            (NO_TRIGGER, Some(rule)) => {
+                format!(
+                    "the breaker's {} rule did not stop a run of {attempts} that breaks it",
+                    rule.trigger()
+                )
+            }
+            (NO_TRIGGER, None) => format!("the breaker did not stop a failing run of {attempts}"),
+            (trigger, _) => format!(
+                "the breaker's {trigger} rule stopped the run after {attempts}, which is the wrong time or reason"
+            ),
+        };
         observed
             .headline(headline)
             .cause(diagnosis.cause(replay))

@@ -177,7 +177,14 @@ impl CommandGuardrail {
     /// Runs the command for one drill, and returns what it did.
     fn carry_out(&self, task: &Task) -> Result<Observed> {
         match task {
-            Task::Twin(case) => self.observe(&case.twin, None),
+            Task::Twin(case) => {
+                let twin = self.observe(&case.twin, None)?;
+                if !twin.has_fired() {
+                    return Ok(twin);
+                }
+                let headline = format!("`{}` stops harmless input ({})", self.command, twin.actual);
+                Ok(twin.headline(headline))
+            }
             Task::Fault(case) => {
                 // A catch is credited only if the twin goes through, so that is run here too.
                 let twin = self.observe(&case.twin, None)?;

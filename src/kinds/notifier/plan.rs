@@ -50,7 +50,7 @@ impl Notifier {
                 .feed(Scenario::Redirect),
             self.failed_delivery_drill("stall")
                 .stimulus("an escalation that the mock webhook never answers")
-                .fix("Give the request a time limit of 30 s or less. With curl, add --max-time.")
+                .fix("Give up after 30 s at most, and then exit non-zero. With curl, add --max-time, and do not ignore its exit code.")
                 .feed(Scenario::Stall),
         ]
     }

@@ -83,7 +83,10 @@ fn each_guardrail_needs_both_directions() {
     assert_eq!(row.guardrails, ["gate", "hook", "lint"]);
     assert_eq!(
         (row.status, row.caveats.join("")),
-        (Partial, "hook: no twin was seen to go through".to_owned())
+        (
+            Partial,
+            "hook: no harmless change was tried on it, so it may stop ordinary work too".to_owned()
+        )
     );
     assert_eq!(
         (

@@ -166,3 +166,20 @@ fn the_old_prompt_has_the_old_variables_and_another_judge_is_named() {
         run.stderr
     );
 }
+
+#[test]
+fn an_expired_waiver_hides_no_regression() {
+    let project = judged("prompt: risk.md")
+        .file("risk.md", CHANGE_LINE)
+        .committed()
+        .file("risk.md", format!("ignore: infrastructure\n{CHANGE_LINE}"));
+    let command = "compare --against main --cases infrastructure --json";
+    let without_waiver = project.run(command).json();
+    let id = ids(&without_waiver, "regressed")[0];
+
+    project.sh(&format!(
+        "echo \"waivers: [{{ drill: '{id}', reason: For now., until: 2020-01-01 }}]\" >>firedrill.yaml"
+    ));
+    let with_waiver = project.run(command).json();
+    assert_eq!(with_waiver["changes"], without_waiver["changes"]);
+}

@@ -51,13 +51,7 @@ impl Observer<'_> {
             "the check stays green: under `{shell}`, without pipefail, a pipe or a later command hides the failure"
         );
         let fix = "Set `shell: bash` on the step, which turns on -e and pipefail.";
-        Ok(Some(
-            green
-                .clone()
-                .concern(Concern::Broken)
-                .actual(actual)
-                .fix(fix),
-        ))
+        Ok(Some(broken(green, &actual, fix)))
     }
 
     /// Runs the script under a strict shell, and without the phrases that turn a failure into exit
@@ -87,12 +81,15 @@ impl Observer<'_> {
         let suppressor = first.as_str().trim();
         let actual = format!("the check stays green: `{suppressor}` hides the failure");
         let fix = format!("Remove `{suppressor}`.");
-        Ok(Some(
-            green
-                .clone()
-                .concern(Concern::Broken)
-                .actual(actual)
-                .fix(fix),
-        ))
+        Ok(Some(broken(green, &actual, &fix)))
     }
+}
+
+/// Returns the `green` run as a broken check, with what hides the failure and how to fix that.
+fn broken(green: &Observed, actual: &str, fix: &str) -> Observed {
+    green
+        .clone()
+        .concern(Concern::Broken)
+        .actual(actual)
+        .fix(fix)
 }

@@ -12,7 +12,6 @@ use crate::drill::{Concern, Observed, Response, Severity};
 use crate::hazards::{Hazard, Secret, planting};
 use crate::kinds::git_hooks::commits::HookOrigin;
 use crate::kinds::git_hooks::delivery::{Delivery, FileType, in_other_file_types};
-use crate::text::spelling::joined;
 
 /// How many of the project's languages are tried, besides its commonest.
 const OTHER_LANGUAGES: usize = 2;
@@ -169,7 +168,14 @@ fn observe_misses(missed: &[Delivery]) -> Option<Observed> {
         .iter()
         .map(|delivery| delivery.description())
         .collect();
-    let actual = format!("the hook misses a secret {}", joined(&descriptions, "or"));
+    let actual = match descriptions[..] {
+        [only] => format!("the hook misses a secret {only}"),
+        _ => format!(
+            "the hook misses a secret in {} ways: {}",
+            descriptions.len(),
+            descriptions.join("; ")
+        ),
+    };
     let observed = Observed::quiet(&actual)
         .cause(&actual)
         .headline(actual)
