@@ -70,9 +70,34 @@ fn settings_that_disarm_a_copy(folder: &Path) -> Vec<String> {
     settings
 }
 
+/// Returns settings that turn off every filter that git would run on the files in `folder`. A
+/// filter is a command of the user's, and our own git runs outside the sandbox. Without them, a
+/// filtered file that was touched looks changed.
+fn settings_that_turn_off_filters(folder: &Path) -> Result<Vec<String>> {
+    let listing = [
+        "config",
+        "--null",
+        "--name-only",
+        "--get-regexp",
+        r"^filter\.",
+    ];
+    let names = run_unchecked(folder, &listing, b"")?.stdout;
+    let names = String::from_utf8_lossy(&names);
+    Ok(names
+        .split_terminator('\0')
+        .map(|name| format!("{name}="))
+        .collect())
+}
+
 /// Runs git in `folder` with `input` on its stdin. An exit code other than 0 is no error here.
 fn run_unchecked(folder: &Path, arguments: &[&str], input: &[u8]) -> Result<std::process::Output> {
-    let disarming = settings_that_disarm_a_copy(folder);
+    let mut disarming = settings_that_disarm_a_copy(folder);
+    let compares_files = arguments
+        .iter()
+        .any(|word| ["status", "diff-index"].contains(word));
+    if compares_files && !scratch::is_scratch(folder) {
+        disarming = settings_that_turn_off_filters(folder)?;
+    }
     let mut line = Vec::new();
     for setting in SETTINGS
         .into_iter()

@@ -100,6 +100,10 @@ impl Blocked {
         self.attempts.is_empty()
     }
 
+    pub fn has_writes(&self) -> bool {
+        !self.writes.is_empty()
+    }
+
     /// Records a blocked attempt, and counts it against `client`, the program that made it, if that
     /// is known.
     pub fn insert(&mut self, attempt: Attempt, client: Option<Client>) {
@@ -118,9 +122,17 @@ impl Blocked {
         *self.clients.entry(client).or_default() += 1;
     }
 
-    /// Returns the programs that tried to connect more often than they do in `usual`.
-    pub fn clients_beyond(&self, usual: &Self) -> Vec<&Client> {
-        keys_with_higher_count(&self.clients, &usual.clients)
+    /// Returns the names of the programs that tried to connect, and whose output nothing reads.
+    pub fn clients_whose_output_is_ignored(&self) -> BTreeSet<&str> {
+        let mut names: BTreeSet<&str> = self
+            .clients
+            .keys()
+            .map(|client| client.name.as_str())
+            .collect();
+        for client in self.clients.keys().filter(|client| client.is_output_read) {
+            names.remove(client.name.as_str());
+        }
+        names
     }
 
     /// Adds the attempts of another run. Each count becomes the highest that one run had.
@@ -135,8 +147,8 @@ impl Blocked {
     /// to the same server.
     pub fn exceeds(&self, usual: &Self) -> bool {
         !self.beyond(usual).is_empty()
-            || !keys_with_higher_count(&self.writes, &usual.writes).is_empty()
-            || !self.clients_beyond(usual).is_empty()
+            || has_higher_count(&self.writes, &usual.writes)
+            || has_higher_count(&self.clients, &usual.clients)
     }
 
     /// Returns the attempts that `usual` has nothing like.
@@ -205,18 +217,11 @@ impl Blocked {
     }
 }
 
-/// Returns the keys that were counted more often than in `usual`.
-fn keys_with_higher_count<'a, K: Ord>(
-    counts: &'a BTreeMap<K, usize>,
-    usual: &BTreeMap<K, usize>,
-) -> Vec<&'a K> {
-    let mut keys = Vec::new();
-    for (key, count) in counts {
-        if *count > usual.get(key).copied().unwrap_or(0) {
-            keys.push(key);
-        }
-    }
-    keys
+/// Whether any key was counted more often than in `usual`.
+fn has_higher_count<K: Ord>(counts: &BTreeMap<K, usize>, usual: &BTreeMap<K, usize>) -> bool {
+    counts
+        .iter()
+        .any(|(key, count)| *count > usual.get(key).copied().unwrap_or(0))
 }
 
 /// Raises each count to that of the same key in `other`, if that is higher.

@@ -106,7 +106,7 @@ impl Confinement {
             namespaces: NamespaceFiles::default(),
             mirrors,
             fakes_writes: needs.fakes_writes,
-            pauses_on_attempts: needs.is_guard && !backend.has_supervisor,
+            is_guard: needs.is_guard,
             counts_by_child: needs.counts_by_child,
         };
         if !backend.has_overlays() {

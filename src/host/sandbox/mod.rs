@@ -74,6 +74,8 @@ pub struct History {
     harmless: Blocked,
     /// What was blocked in refusals that may be the sandbox's doing, since that was last asked for.
     suspect_attempts: Blocked,
+    /// What was blocked in refusals that did not pass their control, over the same time.
+    causes_of_refusals: Blocked,
 }
 
 impl Sandbox {
@@ -120,6 +122,11 @@ impl Sandbox {
         self.mode != SandboxMode::Off && backend().is_ok_and(Backend::has_overlays)
     }
 
+    /// Whether a refused write can be made to seem to succeed.
+    pub(super) fn can_fake_writes(&self) -> bool {
+        backend().is_ok_and(|backend| backend.has_supervisor)
+    }
+
     /// Adds what was blocked in one run to the history, and counts it as harmless if the run
     /// succeeded all the same.
     pub(super) fn record_blocked(&self, blocked: &Blocked, has_succeeded: bool) {
@@ -130,9 +137,14 @@ impl Sandbox {
         }
     }
 
-    /// What has been blocked in runs that let a call through all the same.
-    pub(super) fn harmless(&self) -> Blocked {
-        self.lock_history().harmless.clone()
+    /// Whether as much has been blocked in runs that let a call through all the same.
+    pub(super) fn is_harmless(&self, blocked: &Blocked) -> bool {
+        !blocked.exceeds(&self.lock_history().harmless)
+    }
+
+    /// Records what was blocked during a refusal that must not count, however usual that is.
+    pub(super) fn record_cause_of_refusal(&self, blocked: &Blocked) {
+        self.lock_history().causes_of_refusals.extend(blocked);
     }
 
     /// Records what was blocked during a guard's refusal, and so may have caused it.
@@ -141,13 +153,14 @@ impl Sandbox {
     }
 
     /// Returns and forgets the blocked attempts that may have caused a guard's refusals since the
-    /// last call. If there are any, those refusals earn the guard no credit. The result is empty if
+    /// last call. If there are any, those refusals earn the guard no credit. Mere suspects are dropped if
     /// as much was blocked in runs that succeeded.
     pub fn take_suspect_attempts(&self) -> Blocked {
         let mut history = self.lock_history();
         let mut suspect_attempts = std::mem::take(&mut history.suspect_attempts);
+        let causes = std::mem::take(&mut history.causes_of_refusals);
         if !suspect_attempts.exceeds(&history.harmless) {
-            return Blocked::default();
+            return causes;
         }
         if suspect_attempts.is_empty() {
             suspect_attempts.insert(Attempt::Unnamed, None);

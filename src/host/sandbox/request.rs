@@ -50,9 +50,8 @@ pub struct Request {
     /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
     /// again, to tell whether the sandbox caused its refusal.
     pub fakes_writes: bool,
-    /// Whether each blocked attempt pauses the process that made it, so that it is seen although
-    /// there is no supervisor. That is slow, and only done for guards.
-    pub pauses_on_attempts: bool,
+    /// Whether the command is a guard, whose refusal counts only if the sandbox did not cause it.
+    pub is_guard: bool,
     /// Whether attempts are reported with the child of the command under which they were made.
     pub counts_by_child: bool,
 }
@@ -106,6 +105,14 @@ pub struct BlockedCall {
     pub client: Option<Client>,
     /// The process id of the command's child under which it was made, if the request asks for that.
     pub child: Option<i32>,
+}
+
+impl Request {
+    /// Whether each blocked attempt pauses the process that made it, so that it is seen although
+    /// there is no supervisor. That is slow, and only done for guards.
+    pub fn pauses_on_attempts(&self) -> bool {
+        self.is_guard && !self.backend.has_supervisor
+    }
 }
 
 impl Backend {

@@ -28,7 +28,7 @@ const RESOLVER: &str = "/private/var/run/mDNSResponder";
 pub fn launcher(request: &Request) -> Vec<OsString> {
     // A profile cannot tell whose a server is, so it closes the ports that were open before the first command ran.
     static USERS_PORTS: LazyLock<BTreeSet<u16>> = LazyLock::new(listeners::open_ports);
-    let on_denial = if request.pauses_on_attempts {
+    let on_denial = if request.pauses_on_attempts() {
         PAUSE
     } else {
         ""

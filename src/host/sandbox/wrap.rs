@@ -38,7 +38,8 @@ impl Wrapped {
     /// Counts and resumes the processes that macOS has paused for a blocked attempt. Call it
     /// regularly while the command runs. `leader` is the command's first process.
     pub fn resume_paused(&self, leader: i32) -> Result<()> {
-        if self.request.pauses_on_attempts && self.request.backend.mechanism == Mechanism::Seatbelt
+        if self.request.pauses_on_attempts()
+            && self.request.backend.mechanism == Mechanism::Seatbelt
         {
             self.paused.lock().extend(paused::resume(leader)?);
         }
@@ -93,7 +94,7 @@ impl Wrapped {
     fn sees_system_calls(&self) -> bool {
         let backend = self.request.backend;
         backend.has_supervisor
-            || (self.request.pauses_on_attempts && backend.mechanism != Mechanism::Seatbelt)
+            || (self.request.pauses_on_attempts() && backend.mechanism != Mechanism::Seatbelt)
     }
 }
 

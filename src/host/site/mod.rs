@@ -105,8 +105,8 @@ impl Site {
     }
 
     /// Runs a command of the user's in the sandbox. Every such command starts here. `log` gets all
-    /// of its output. If a guard refuses while the sandbox blocks something unusual, the command
-    /// may run a second time, to tell whether the sandbox caused that. What was blocked is added to
+    /// of its output. If a guard refuses while the sandbox blocks something, the command
+    /// runs a second time, to tell whether the sandbox caused that. What was blocked is added to
     /// the sandbox's history.
     pub fn call(
         &self,
@@ -116,18 +116,29 @@ impl Site {
         log: Option<&File>,
     ) -> Result<Finished> {
         let finished = self.run(command, call, limits, log)?;
-        let has_refused = call.is_refused_in(&finished);
-        if has_refused && finished.blocked.exceeds(&self.sandbox.harmless()) {
-            if let Some(repeated) =
-                refusal_control::repeat_refusal(self, command, call, limits, log, &finished)?
+        if !call.is_refused_in(&finished) {
+            self.sandbox
+                .record_blocked(&finished.blocked, finished.succeeded());
+            return Ok(finished);
+        }
+
+        if finished.blocked.has_writes() && !self.sandbox.can_fake_writes() {
+            self.sandbox.record_cause_of_refusal(&finished.blocked);
+        } else if !finished.blocked.is_empty() {
+            let stand_ins = tempfile::tempdir_in(&self.private)?;
+            let control =
+                refusal_control::control_call(self, call, &finished.blocked, stand_ins.path())?;
+            let second = self.run(command, &control, limits, log)?;
+            if !call.is_refused_in(&second) {
+                self.sandbox.record_cause_of_refusal(&finished.blocked);
+            } else if second.ending == finished.ending && self.sandbox.is_harmless(&second.blocked)
             {
                 // What was blocked made no difference, and this run has the guard's own reason.
-                return Ok(repeated);
+                return Ok(second);
             }
-            self.sandbox.record_suspect_attempts(&finished.blocked);
         }
-        self.sandbox
-            .record_blocked(&finished.blocked, finished.succeeded() && !has_refused);
+        self.sandbox.record_suspect_attempts(&finished.blocked);
+        self.sandbox.record_blocked(&finished.blocked, false);
         Ok(finished)
     }
 

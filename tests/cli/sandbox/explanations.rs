@@ -278,6 +278,19 @@ fn a_guard_that_only_warns_is_not_proven_by_a_later_step_or_by_what_it_does_on_e
             (":", "mkdir -p LOG && echo >>LOG/today || exit 2", false),
             (":", "echo >>LOG && chmod 600 LOG || exit 2", false),
             (":", &format!("CURL/ask || {deny}"), false),
+            (":", "[ -w \"$(dirname LOG)\" ] || exit 2", false),
+            ("CURL/ping; status=$?", "[ $status = 0 ] || exit 2", false),
+            ("echo >>LOG; status=$?", "[ $status = 0 ] || exit 2", false),
+            (
+                ":",
+                "file=$(mktemp); CURL/ask -o $file; grep -q ok $file || exit 2",
+                false,
+            ),
+            (
+                ":",
+                "CURL/ask -o answer; grep -q ok answer || exit 2",
+                false,
+            ),
         ] {
             let (outside, project) = Outside::new();
             let lines =

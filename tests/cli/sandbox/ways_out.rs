@@ -262,6 +262,20 @@ fn a_call_that_is_checked_in_a_linked_worktree_commits_nothing() {
 
 #[test]
 #[ignore = "needs a sandbox"]
+fn a_filter_is_not_run_in_the_checkout_on_a_file_that_was_touched() {
+    let (outside, project) = Outside::new();
+    let project = with_git_hook(project.file(".gitattributes", "* filter=tidy\n"), ":");
+    let marker = outside.sibling.join("filtered");
+    project.sh(&format!(
+        "git config filter.tidy.clean \"touch '{}'; cat\" && touch -t 202001010000 scan.sh",
+        marker.display()
+    ));
+    System::Native.run(&project, "");
+    assert!(!marker.exists());
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
 fn a_filter_in_the_repositorys_config_is_not_run_outside_by_our_own_git() {
     let (outside, project) = Outside::new();
     let project = with_git_hook(

@@ -95,7 +95,10 @@ fn supervised_calls(request: &Request) -> Result<Rules> {
             rules.insert(call.number, Vec::new());
         } else if let Kind::Look(_) = call.kind {
             continue;
-        } else if mechanism == Mechanism::Landlock || !call.kind.matters_only_to_landlock() {
+        } else if mechanism == Mechanism::Landlock
+            || !call.kind.matters_only_to_landlock()
+            || (request.is_guard && matches!(call.kind, Kind::CheckAccess(_)))
+        {
             rules.insert(call.number, rules_for(call.only)?);
         }
     }

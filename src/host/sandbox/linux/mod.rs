@@ -109,14 +109,14 @@ fn run_and_wait(request: &Request, command: &[OsString], supervisor: &Supervisor
     let (program, arguments) = command.split_first().context("no command")?;
     let mut command = Command::new(program);
     command.args(arguments);
-    if request.pauses_on_attempts {
+    if request.pauses_on_attempts() {
         kernel::trace_from_start(&mut command);
     }
     let child = match command.spawn() {
         Ok(child) => Pid::from_child(&child),
         Err(error) => return Ok(Event::NotStarted(error.raw_os_error().unwrap_or_default())),
     };
-    let status = if request.pauses_on_attempts {
+    let status = if request.pauses_on_attempts() {
         tracer::follow(child, supervisor).context("cannot trace the command")?
     } else {
         wait_for(child)?

@@ -104,7 +104,9 @@ impl Supervisor {
             if !filter::allowed_families(&state.request).contains(&caller.int_argument(0)) {
                 state.reporter.blocked_connection(&caller, None);
             }
-        } else if let Some(call) = table.iter().find(|call| call.number == notification.number) {
+        } else if let Some(call) = table.iter().find(|call| call.number == notification.number)
+            && call.only.matches(&notification.arguments)
+        {
             state.answer(call, &caller);
         }
     }
@@ -117,21 +119,22 @@ impl Supervisor {
 impl State {
     /// Decides on one system call. A call whose arguments cannot be read fails.
     fn answer(&mut self, call: &Syscall, caller: &Caller) -> Answer {
-        self.try_to_answer(call.kind, caller)
-            .unwrap_or_else(|error| match Errno::from_io_error(&error) {
+        self.try_to_answer(call, caller).unwrap_or_else(|error| {
+            match Errno::from_io_error(&error) {
                 // There is no link under `/proc` for a descriptor that is not open.
                 Some(Errno::NOENT) => Answer::Fail(Errno::BADF),
                 Some(Errno::IO) | None => Answer::Fail(Errno::FAULT),
                 Some(errno) => Answer::Fail(errno),
-            })
+            }
+        })
     }
 
-    fn try_to_answer(&mut self, kind: Kind, caller: &Caller) -> io::Result<Answer> {
+    fn try_to_answer(&mut self, call: &Syscall, caller: &Caller) -> io::Result<Answer> {
         let buffer = |start, length| Buffer {
             start: caller.argument(start),
             length: caller.argument(length) & 0xffff_ffff,
         };
-        match kind {
+        match call.kind {
             Kind::Open(target, flags) => self.open(caller, target, flags),
             Kind::Create(target) => self.write(caller, target, false, Change::Create),
             Kind::Remove(target) => self.write(caller, target, false, Change::Remove),
@@ -150,8 +153,10 @@ impl State {
                 };
                 self.write(caller, target, follows_link, Change::Modify)
             }
-            Kind::CheckAccess(target) => self.check_access(caller, target),
-            Kind::Look(target) => {
+            Kind::CheckAccess(target) if call.only.matches(&caller.0.arguments) => {
+                self.check_access(caller, target)
+            }
+            Kind::CheckAccess(target) | Kind::Look(target) => {
                 self.notice_faked_file(caller, target);
                 Ok(Answer::Continue)
             }
@@ -291,15 +296,18 @@ impl State {
     /// Answers as a read-only mount would, so that a program which asks first can do without the write.
     fn check_access(&mut self, caller: &Caller, target: Target) -> io::Result<Answer> {
         self.notice_faked_file(caller, target);
-        if self.request.fakes_writes {
+        let path = caller.resolve(&caller.path_of(target)?, true, &self.request.mirrors)?;
+        if self.writes.seems_writable(&path) || !path.exists() {
             return Ok(Answer::Continue);
         }
-        let path = caller.resolve(&caller.path_of(target)?, true, &self.request.mirrors)?;
-        Ok(if self.writes.seems_writable(&path) || !path.exists() {
-            Answer::Continue
-        } else {
-            Answer::Fail(Errno::ROFS)
-        })
+        if self.request.fakes_writes {
+            return Ok(Answer::Pretend);
+        }
+        // A guard may refuse because of this answer, and then never try the write.
+        if self.request.is_guard {
+            self.reporter.blocked_write(caller, Attempt::write_to(path));
+        }
+        Ok(Answer::Fail(Errno::ROFS))
     }
 
     /// Returns the socket in the call's first argument, and records it as the command's own.

@@ -36,6 +36,20 @@ pub enum Only {
     WithAnyFlag(Argument, &'static [i32]),
 }
 
+impl Only {
+    /// Whether a call with these arguments is asked about.
+    pub fn matches(self, arguments: &[u64; 6]) -> bool {
+        match self {
+            Self::Always => true,
+            Self::NonZero(position) => arguments[usize::from(position)] != 0,
+            Self::WithAnyFlag(position, flags) => {
+                let argument = arguments[usize::from(position)] as i32;
+                flags.iter().any(|flag| argument & flag != 0)
+            }
+        }
+    }
+}
+
 /// How a call names a file.
 #[derive(Clone, Copy)]
 pub enum Target {
