@@ -27,6 +27,15 @@ mod tests {
 
     use crate::text::test_data::config;
 
+    #[test]
+    fn a_name_may_start_with_an_exclamation_mark_or_a_hash() {
+        for pattern in ["/!notes", "/#notes"] {
+            super::codeowners(pattern);
+            let rules = super::Rules::parse(&format!("{pattern} @a"), super::Host::GitHub);
+            assert!(rules.lines[0].matches(&pattern[1..]) && !rules.lines[0].matches("a"));
+        }
+    }
+
     proptest! {
         #![proptest_config(config())]
 

@@ -64,5 +64,11 @@ fn escape(pattern: &str, special: &str) -> String {
 }
 
 fn compile(glob: &str) -> Result<Glob, String> {
+    // In `/!notes` and `/#notes`, these are part of a name. At the start of a glob they are not.
+    let glob = if glob.starts_with(['!', '#']) {
+        &format!("\\{glob}")
+    } else {
+        glob
+    };
     Glob::new(glob).map_err(|error| error.to_string())
 }
