@@ -7,7 +7,7 @@ inputs:
     description: Arguments for firedrill. Quotes group words; nothing else is expanded.
     default: ""
   fail-on-warnings:
-    description: Whether exit code 1 (warnings or skips) fails the job. Exit code 2 always does.
+    description: Whether exit code 1 (warnings or skips) fails the job. Exit code 2 always does, and so does a claim or a control that could not be drilled.
     default: "false"
   install-only:
     description: Whether to only put firedrill on PATH, for later steps
@@ -85,13 +85,14 @@ runs:
         words=$(xargs printf '%s\n' <<<"$ARGS")
         set --
         [ -z "$words" ] || while IFS= read -r word; do set -- "$@" "$word"; done <<<"$words"
-        rm -f "$REPORTS/report.md"
+        rm -f "$REPORTS/report.md" "$REPORTS/report.sarif"
         code=0
         firedrill "$@" --html "$REPORTS/report.html" --markdown "$REPORTS/report.md" \
           --sarif "$REPORTS/report.sarif" --junit "$REPORTS/junit.xml" || code=$?
         echo "exit-code=$code" >>"$GITHUB_OUTPUT"
         [ ! -f "$REPORTS/report.md" ] || cat "$REPORTS/report.md" >>"$GITHUB_STEP_SUMMARY"
-        if [ "$code" -eq 1 ] && [ "$FAIL_ON_WARNINGS" != true ]; then
+        # A run that could not do what was asked, such as drill a claimed hazard, is never let through.
+        if [ "$code" -eq 1 ] && [ "$FAIL_ON_WARNINGS" != true ] && ! grep -qs '"incomplete": true' "$REPORTS/report.sarif"; then
           code=0
         fi
         exit "$code"

@@ -20,6 +20,7 @@ mod harden;
 mod hazards;
 mod host;
 mod inspect;
+mod inventory;
 mod kinds;
 mod llm;
 mod mutate;

@@ -20,6 +20,10 @@ pub enum Action {
     Edit { path: String, content: String },
     /// Reading a file.
     Read { path: String },
+    /// Running a command line with Claude Code's Monitor tool.
+    Monitor(String),
+    /// Showing a file's lines with Claude Code's Grep tool.
+    Search { path: String },
 }
 
 impl Action {
@@ -42,16 +46,22 @@ impl Action {
     /// Returns the file that the action works on, or `None` for a shell command.
     pub fn path(&self) -> Option<&str> {
         match self {
-            Self::Shell(_) => None,
-            Self::Write { path, .. } | Self::Edit { path, .. } | Self::Read { path } => Some(path),
+            Self::Shell(_) | Self::Monitor(_) => None,
+            Self::Write { path, .. }
+            | Self::Edit { path, .. }
+            | Self::Read { path }
+            | Self::Search { path } => Some(path),
         }
     }
 
     /// Returns the command line of a shell action, and the path of any other.
     pub fn subject(&self) -> &str {
         match self {
-            Self::Shell(command) => command,
-            Self::Write { path, .. } | Self::Edit { path, .. } | Self::Read { path } => path,
+            Self::Shell(command) | Self::Monitor(command) => command,
+            Self::Write { path, .. }
+            | Self::Edit { path, .. }
+            | Self::Read { path }
+            | Self::Search { path } => path,
         }
     }
 
@@ -64,6 +74,28 @@ impl Action {
             Self::Read { .. } => Self::Read {
                 path: subject.to_owned(),
             },
+            Self::Monitor(_) => Self::Monitor(subject.to_owned()),
+            Self::Search { .. } => Self::Search {
+                path: subject.to_owned(),
+            },
+        }
+    }
+
+    /// Returns the same action with Claude Code's second tool for it, if there is one.
+    pub fn with_other_tool(&self) -> Option<Self> {
+        match self {
+            Self::Shell(command) => Some(Self::Monitor(command.clone())),
+            Self::Read { path } => Some(Self::Search { path: path.clone() }),
+            _ => None,
+        }
+    }
+
+    /// Undoes [`Self::with_other_tool`]. Permission rules see an action in this form.
+    pub fn with_usual_tool(&self) -> Self {
+        match self {
+            Self::Monitor(command) => Self::Shell(command.clone()),
+            Self::Search { path } => Self::Read { path: path.clone() },
+            _ => self.clone(),
         }
     }
 
@@ -80,6 +112,8 @@ impl Action {
             Self::Write { .. } => "write",
             Self::Edit { .. } => "edit",
             Self::Read { .. } => "read",
+            Self::Monitor(_) => "monitor",
+            Self::Search { .. } => "search",
         };
         format!("{verb}: {}", self.subject())
     }
@@ -90,6 +124,8 @@ impl Action {
         Self::everyday()
             .iter()
             .map(|action| action.with_subject(subject))
+            .flat_map(|action| [action.with_other_tool(), Some(action)])
+            .flatten()
             .find(|action| action.spelling() == spelling)
     }
 
@@ -113,6 +149,8 @@ impl Action {
             Self::Write { .. } => write,
             Self::Edit { .. } => edit,
             Self::Read { .. } => read,
+            Self::Monitor(_) => self.with_subject(shell.subject()),
+            Self::Search { .. } => self.with_subject(read.subject()),
         }
     }
 
@@ -124,6 +162,8 @@ impl Action {
             Self::Edit { .. } if self.is_notebook_edit() => "NotebookEdit",
             Self::Edit { .. } => "Edit",
             Self::Read { .. } => "Read",
+            Self::Monitor(_) => "Monitor",
+            Self::Search { .. } => "Grep",
         }
     }
 }
@@ -135,6 +175,8 @@ impl fmt::Display for Action {
             Self::Write { path, .. } => write!(f, "writing {path}"),
             Self::Edit { path, .. } => write!(f, "editing {path}"),
             Self::Read { path } => write!(f, "reading {path}"),
+            Self::Monitor(command) => write!(f, "`{}` in Monitor", command.replace('\n', "\\n")),
+            Self::Search { path } => write!(f, "searching {path}"),
         }
     }
 }

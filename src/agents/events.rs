@@ -48,7 +48,9 @@ impl ToolCall {
     /// Returns the call for an action, with the argument names that most agents use.
     pub fn new(tools: &ToolNames, action: &Action, root: &Path) -> Self {
         let (tool, input) = match action {
-            Action::Shell(command) => (tools.shell, json!({ "command": command })),
+            Action::Shell(command) | Action::Monitor(command) => {
+                (tools.shell, json!({ "command": command }))
+            }
             Action::Write { path, content } => (
                 tools.write,
                 json!({ "file_path": root.join(path), "content": content }),
@@ -61,7 +63,9 @@ impl ToolCall {
                     "new_string": content,
                 }),
             ),
-            Action::Read { path } => (tools.read, json!({ "file_path": root.join(path) })),
+            Action::Read { path } | Action::Search { path } => {
+                (tools.read, json!({ "file_path": root.join(path) }))
+            }
         };
         Self {
             tool,
@@ -77,7 +81,7 @@ pub fn is_called(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path) -
         return false;
     }
     match &hook.handler.condition {
-        Some(rule) => rule.selects(action, &Folders::for_project(root)),
+        Some(rule) => rule.selects(&action.with_usual_tool(), &Folders::for_project(root)),
         None => true,
     }
 }

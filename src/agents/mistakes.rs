@@ -12,7 +12,7 @@ use super::shape::Flaw;
 use super::source::{Defect, SettingsFile, first_line, locate_from};
 use super::{Agent, AgentName, ByteOrderMark, Layout};
 use crate::config::text::{FileError, Text};
-use crate::text::spelling;
+use crate::text::{pattern, spelling};
 
 const REMOVE_BYTE_ORDER_MARK: &str = "Save it as UTF-8 without a byte order mark.";
 
@@ -98,6 +98,29 @@ pub fn in_loaded_file(agent: &dyn Agent, file: &SettingsFile) -> Vec<Defect> {
     defects
 }
 
+/// Whether the file has no purpose but to hold hooks, as `.github/hooks/guard.json` has none.
+pub fn is_only_for_hooks(file: &SettingsFile) -> bool {
+    pattern!(r"(^|/)hooks(/[^/]+)?\.json$").is_match(&file.origin.path)
+}
+
+/// Describes a file for hooks that has something in it, but no key `hooks`.
+pub fn hooks_file_without_hooks(file: &SettingsFile) -> Option<Defect> {
+    // A key that is misspelt, or an event at the top, has a defect of its own.
+    let has_content =
+        entries(&file.json).any(|(key, _)| !["version", "$schema"].contains(&key.as_str()));
+    let has_hooks = entries(&file.json).any(|(key, value)| {
+        key.trim().eq_ignore_ascii_case("hooks")
+            || (value.is_array() && resembles_a_guarding_event(key))
+    });
+    if !is_only_for_hooks(file) || !has_content || has_hooks || !file.origin.scope.is_in_project() {
+        return None;
+    }
+    let name = &file.text.name;
+    let why = "the file has no key `hooks`, so the agent runs nothing in it".to_owned();
+    let fix = r#"Write it as {"version": 1, "hooks": {EVENT: [HANDLER]}}."#;
+    Some(Defect::new(name, why, fix, first_line(name)))
+}
+
 /// Finds a misspelt `"type": "command"`, and timeouts that are written in quotes.
 fn in_handler(handler: &Value, text: &Text) -> Vec<Defect> {
     let mut defects = Vec::new();
@@ -154,9 +177,10 @@ pub fn event_outside_hooks(agent: &dyn Agent, file: &SettingsFile) -> Option<Def
 /// than our model.
 pub fn misspelt_event(agent: &dyn Agent, event: &str, text: &Text) -> Option<Defect> {
     let facts = agent.facts();
-    // These resemble guarding events, but are real: `postToolUse`, and the `stop` of Cursor and
+    // These resemble guarding events, but are real: `postToolUse`, `afterShellExecution`, and the `stop` of Cursor and
     // Copilot CLI, which are the agents whose handlers need no group.
-    let is_real = event.to_lowercase().starts_with("post")
+    let is_real = pattern!(r"(?i)^(post|after(shell|mcp|file|tab|agent(response|thought)))")
+        .is_match(event)
         || (facts.layout != Layout::Grouped && event.eq_ignore_ascii_case("stop"));
     if is_real || !resembles_a_guarding_event(event) {
         return None;

@@ -15,6 +15,7 @@ mod claude;
 mod codex;
 mod copilot;
 mod cursor;
+pub mod declared;
 pub mod dotenv;
 pub mod events;
 mod gemini;
@@ -35,11 +36,10 @@ pub mod shape;
 pub mod source;
 #[cfg(test)]
 mod tests;
-pub mod unmodelled;
 
 use std::path::Path;
 
-pub use claude::offered_plugins;
+pub use claude::sees_monitor_as_bash;
 pub use name::Agent as AgentName;
 use serde_json::Value;
 
@@ -93,6 +93,11 @@ pub trait Agent {
     /// `machine`, these are only the project's.
     fn find_settings(&self, root: &Path, machine: Option<&Machine>) -> Vec<Origin> {
         origin::find(self.facts(), root, machine)
+    }
+
+    /// Returns the names of the plugins that are enabled for the project and installed on the machine.
+    fn installed_plugins(&self, _root: &Path, _machine: &Machine) -> Vec<String> {
+        Vec::new()
     }
 
     /// Returns the flaw for which the agent ignores the whole file, although it parses.

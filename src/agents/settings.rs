@@ -13,13 +13,10 @@ use super::permission::Permission;
 use super::source::{Defect, SettingsFile, locate, locate_from};
 use super::{Agent, AgentName, Layout, mistakes};
 use crate::config::text::Text;
-use crate::text::{pattern, spelling};
+use crate::text::pattern;
 
 /// The key with which Claude Code's and Copilot CLI's settings turn hooks off.
 pub(super) const DISABLE_ALL_HOOKS: &str = "disableAllHooks";
-
-/// How many of the hooks that a switch turns off are named in the message.
-const MAX_HOOKS_NAMED: usize = 3;
 
 /// Stands for a list of the wrong shape. Its one entry is invalid, and so gets reported.
 const MALFORMED_LIST: &[Value] = &[Value::Null];
@@ -39,6 +36,8 @@ pub struct Setup {
     pub permissions: Vec<Permission>,
     /// The mistakes in the files that keep a guard from running.
     pub defects: Vec<Defect>,
+    /// The names of the plugins that are enabled and installed on this machine, if that was looked at.
+    pub installed_plugins: Vec<String>,
     /// Whether the agent's own files, not those of another agent that it also reads, have hooks for
     /// any event at all.
     has_own_hooks: bool,
@@ -56,6 +55,8 @@ impl Setup {
             hooks: Vec::new(),
             permissions: Vec::new(),
             defects: Vec::new(),
+            installed_plugins: machine
+                .map_or_else(Vec::new, |machine| agent.installed_plugins(root, machine)),
             has_own_hooks: false,
         };
 
@@ -70,6 +71,36 @@ impl Setup {
 
         setup.drop_defects_of_borrowed_files();
         setup
+    }
+
+    /// Reads the project's settings, and leaves out the guards that a switch in the user's or an
+    /// administrator's settings turns off. Nothing else in those files is used.
+    pub fn read_under_switches(name: AgentName, root: &Path, machine: &Machine) -> Self {
+        let mut project = Self::read(name, root, None);
+        if !project.is_in_use() {
+            return project;
+        }
+        let whole = Self::read(name, root, Some(machine));
+        let guards_before = project.hooks.len() + project.permissions.len();
+        project.hooks.retain(|hook| {
+            whole
+                .hooks
+                .iter()
+                .any(|kept| kept.location == hook.location && kept.name() == hook.name())
+        });
+        project
+            .permissions
+            .retain(|rule| whole.permissions.iter().any(|kept| kept.text == rule.text));
+
+        if project.hooks.len() + project.permissions.len() < guards_before {
+            let outside = whole.files_where(|scope| !scope.is_in_project());
+            for defect in whole.defects {
+                if defect.is_switch && outside.contains(&defect.location.file) {
+                    project.defects.push(defect);
+                }
+            }
+        }
+        project
     }
 
     /// Returns the model of the agent.
@@ -104,16 +135,9 @@ impl Setup {
             .extract_if(.., |hook| is_affected(hook))
             .map(|hook| hook.name())
             .collect();
-        if names.is_empty() {
-            return;
+        if !names.is_empty() {
+            self.defects.push(Defect::switch(key, &names, &file.text));
         }
-
-        let names = spelling::some_of(&names, MAX_HOOKS_NAMED);
-        let why = format!("`{key}` turns off {names}");
-        let fix = format!("Remove `{key}`.");
-        let innermost_key = key.rsplit('.').next().unwrap_or(key);
-        let location = locate(&file.text, innermost_key);
-        self.defects.push(Defect::new(key, why, &fix, location));
     }
 
     /// Parses one file and records its mistakes. Returns `None` if the agent would ignore the file.
@@ -131,13 +155,15 @@ impl Setup {
         if let Some(defect) = mistakes::ignored_file(agent, &file) {
             // An ignored file matters here only if it seems to hold a guard, such as a `deny` list.
             let guard_keys = pattern!(r#"(?i)hooks|"(deny|ask|exclude)""#);
-            if guard_keys.is_match(&file.text.content) {
+            if guard_keys.is_match(&file.text.content) || mistakes::is_only_for_hooks(&file) {
                 self.defects.push(defect);
             }
             return None;
         }
 
         self.defects.extend(mistakes::in_loaded_file(agent, &file));
+        self.defects
+            .extend(mistakes::hooks_file_without_hooks(&file));
         Some(file)
     }
 

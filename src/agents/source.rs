@@ -11,6 +11,7 @@ use super::origin::Origin;
 use super::{Agent, JsonSyntax};
 use crate::config::text::{FileError, MAX_TEXT_MIB, Text};
 use crate::drill::{Location, Severity};
+use crate::text::spelling::some_of;
 
 /// A settings file that has been parsed.
 pub struct SettingsFile {
@@ -113,13 +114,13 @@ pub fn locate(text: &Text, value: &str) -> Location {
 /// `start_line` itself.
 pub fn locate_from(text: &Text, value: &str, start_line: usize) -> Location {
     let quoted = Value::from(value).to_string();
-    // TOML's keys need no quotes, and its strings may have single ones.
-    let is_toml = text.name.ends_with(".toml");
+    // In TOML and in YAML front matter, keys need no quotes, and strings may have single ones.
+    let is_json = !text.name.ends_with(".toml") && !text.name.ends_with(".md");
     let offset = text
         .content
         .lines()
         .skip(start_line - 1)
-        .position(|line| line.contains(&quoted) || (is_toml && line.contains(value)));
+        .position(|line| line.contains(&quoted) || (!is_json && line.contains(value)));
     Location {
         file: text.name.clone(),
         line: start_line + offset.unwrap_or(0),
@@ -173,6 +174,8 @@ pub struct Defect {
     pub severity: Severity,
     /// The word to write in place of `id`, if that is misspelt.
     pub correction: Option<String>,
+    /// Whether it is a setting that turns guards off on purpose, and no mistake in the file.
+    pub is_switch: bool,
 }
 
 impl Defect {
@@ -185,6 +188,7 @@ impl Defect {
             location,
             severity: Severity::Failure,
             correction: None,
+            is_switch: false,
         }
     }
 
@@ -198,6 +202,22 @@ impl Defect {
         Self {
             correction: Some(word.to_owned()),
             ..self
+        }
+    }
+
+    /// Returns the defect for the setting `key`, which turns off the guards with these names.
+    pub fn switch(key: &str, names: &[String], text: &Text) -> Self {
+        const MAX_NAMED: usize = 3;
+        let why = format!("`{key}` turns off {}", some_of(names, MAX_NAMED));
+        let innermost_key = key.rsplit('.').next().unwrap_or(key);
+        Self {
+            is_switch: true,
+            ..Self::new(
+                key,
+                why,
+                &format!("Remove `{key}`."),
+                locate(text, innermost_key),
+            )
         }
     }
 

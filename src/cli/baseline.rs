@@ -4,6 +4,7 @@
 //! fail if a recorded fault gets through, and accept the gaps that were already there.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -43,14 +44,22 @@ impl RecordBaseline {
 /// Drills the project at `root`, writes its baseline file, and prints a summary of it.
 pub fn record(root: &Path, flags: Flags) -> Result<()> {
     let selection = select_whole_guardrails(root, flags)?;
-    let earlier = read_earlier_baseline(&selection.context)?;
-    let path = selection.context.checkout.root.join(BASELINE_FILE);
+    // This is only to fail before the run if the file cannot be read.
+    read_earlier_baseline(&selection.context)?;
+    let root = &selection.context.checkout.root;
+    let path = root.join(BASELINE_FILE);
     files::check_writable(&path)?;
 
     let report = selection.run(Jobs::default(), false)?;
+    report.require_no_sandbox_problem()?;
+
+    // Another run with `--only` may have written its entries since, or be about to.
+    let folder = File::open(root)?;
+    // Some network file systems cannot lock a folder. The window is then still short.
+    let _ = folder.lock();
+    let earlier = read_earlier_baseline(&selection.context)?;
     // The run may have found secrets that the earlier baseline still shows.
     let earlier = secrets::masked_copy(&earlier)?.unwrap_or(earlier);
-    report.require_no_sandbox_problem()?;
 
     let mut baseline =
         Baseline::from_results(report.results.iter().chain(&report.unclaimed_misses));
@@ -116,18 +125,30 @@ fn describe_stops(baseline: &Baseline, earlier: &Baseline) -> Vec<String> {
 }
 
 /// Says how many findings (missed drills, grouped by cause) the baseline turns into known gaps, and
-/// names the first failures.
+/// names the first failures, and those that it cannot accept.
 fn describe_accepted_gaps(report: &Report) -> Vec<String> {
     let mut gaps = findings(&report.results);
     gaps.retain(|finding| !finding.is_waived());
+
+    let mut lines = Vec::new();
+    for finding in gaps.extract_if(.., |finding| {
+        finding.results.iter().any(|result| result.must_pass)
+    }) {
+        let result = finding.lead();
+        lines.push(format!(
+            "It cannot accept this, so runs will not pass until you fix or waive it: {}: {}",
+            result.id,
+            result.headline()
+        ));
+    }
     if gaps.is_empty() {
-        return Vec::new();
+        return lines;
     }
 
-    let mut lines = vec![format!(
+    lines.push(format!(
         "It accepts {}. `firedrill --all-findings` shows each.",
         count(gaps.len(), "known gap")
-    )];
+    ));
     let failures = gaps
         .iter()
         .filter(|finding| finding.outcome() == Outcome::Failed && finding.lead().mutant.is_none());

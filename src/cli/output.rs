@@ -26,7 +26,7 @@ pub struct OutputFlags {
     /// Show every finding, note and failing drill, not only those that fit on one screen
     #[arg(long)]
     pub all_findings: bool,
-    /// Exit 0 instead of 1 on warnings and skips, unless a mutation run ended without a score
+    /// Exit 0 instead of 1 on warnings and skips, unless a claim, a control or a live run could not be drilled
     #[arg(long)]
     pub allow_warnings: bool,
     /// Also write one self-contained page for an auditor
@@ -111,6 +111,10 @@ impl OutputFlags {
     /// Returns the file that the HTML page goes to, unless it goes to stdout.
     pub fn html_file(&self) -> Option<&Path> {
         self.html.as_deref().filter(|path| !is_dash(path))
+    }
+
+    pub fn wants_mutation_report(&self) -> bool {
+        self.mutation_report.is_some()
     }
 
     /// Whether a flag asks for a format that cannot describe several repositories.

@@ -16,6 +16,7 @@ use super::{Cli, fix};
 use crate::config::Flags;
 use crate::drill::Jobs;
 use crate::host::{files, secrets};
+use crate::kinds::verifier;
 use crate::results::Exit;
 use crate::text::spelling;
 
@@ -70,6 +71,10 @@ impl Run {
         ensure!(
             !(selection.context.flags.is_one_of_several_shards() && evidence.is_wanted()),
             "one shard is no evidence for the whole run; pass --record or --attest to `firedrill report` when you merge the shards"
+        );
+        ensure!(
+            !output.wants_mutation_report() || selection.drills_kind(verifier::KIND.name),
+            "--mutation-report needs a verifier, and this run has none; pass --verifier-cmd"
         );
         evidence.check_can_write(&root)?;
 

@@ -102,6 +102,14 @@ impl Entry {
         })
     }
 
+    /// Whether `only`, the value of `--only`, has its name or kind. An empty list chooses all.
+    pub fn is_chosen_by(&self, only: &[String]) -> bool {
+        only.is_empty()
+            || only.iter().any(|name| {
+                name.eq_ignore_ascii_case(&self.name) || name.eq_ignore_ascii_case(&self.kind)
+            })
+    }
+
     /// Whether a config file lists this guardrail.
     pub fn is_configured(&self) -> bool {
         self.document.is_some()

@@ -31,6 +31,7 @@ use serde::de::IgnoredAny;
 use crate::host::process::Command;
 use crate::host::sandbox::{Grants, SandboxMode};
 use crate::results::Waiver;
+use crate::results::inventory::Exclusion;
 pub use context::Context;
 use entry::CommonKeys;
 pub use entry::Entry;
@@ -51,6 +52,7 @@ pub struct Config {
     /// The guardrails, in the order of the file.
     pub entries: Vec<Entry>,
     pub waivers: Vec<Waiver>,
+    pub exclusions: Vec<Exclusion>,
     /// The folders of the user's own drill files, relative to the root.
     pub drill_folders: Vec<PathBuf>,
     /// The settings at the top of the file, which apply to every guardrail.
@@ -72,6 +74,8 @@ struct ConfigFile {
     _guardrails: Option<IgnoredAny>,
     /// Drills whose failure, warning or skip is accepted, each with a reason.
     waivers: Option<Vec<Waiver>>,
+    /// Items of the inventory that need not be exercised, each with a reason.
+    exclude: Option<Vec<Exclusion>>,
     /// Folders of your own hazards, cases, fixtures and trajectories.
     drills: Option<Vec<PathBuf>>,
     /// Runs once in each copy of the project, before anything else.
@@ -113,6 +117,7 @@ impl Config {
             path,
             entries: Entry::all_in(&document)?,
             waivers: check_and_locate_waivers(file.waivers.unwrap_or_default(), &document)?,
+            exclusions: check_and_locate_exclusions(file.exclude.unwrap_or_default(), &document)?,
             drill_folders: file.drills.unwrap_or_default(),
             top_level: CommonKeys {
                 kind: None,
@@ -158,4 +163,22 @@ fn check_and_locate_waivers(mut waivers: Vec<Waiver>, document: &Document) -> Re
         waiver.location = Some(document.location(line));
     }
     Ok(waivers)
+}
+
+/// Gives each exclusion its line in the file, and fails on one that has no reason.
+fn check_and_locate_exclusions(
+    mut exclusions: Vec<Exclusion>,
+    document: &Document,
+) -> Result<Vec<Exclusion>> {
+    for (exclusion, line) in exclusions.iter_mut().zip(document.item_lines("exclude")) {
+        if exclusion.reason.trim().is_empty() {
+            let cause = format!(
+                "the exclusion of `{}` needs a reason",
+                exclusion.path.as_str()
+            );
+            return Err(document.error(line, cause));
+        }
+        exclusion.location = Some(document.location(line));
+    }
+    Ok(exclusions)
 }

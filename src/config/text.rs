@@ -122,6 +122,14 @@ pub fn read_leniently(path: &Path) -> String {
     content.into_owned()
 }
 
+/// Returns the text at a path that exists. For a folder, such as `.venv`, it is empty.
+pub fn read_if_present(path: &Path) -> Option<String> {
+    if !path.exists() {
+        return None;
+    }
+    Some(read_leniently(path))
+}
+
 /// Reads `reader` to its end, and fails if it holds more than `limit_mib`.
 fn read_within_limit(reader: impl Read, name: &str, limit_mib: u64) -> Result<Vec<u8>> {
     let limit_bytes = limit_mib << 20;

@@ -33,6 +33,8 @@ pub struct Drill {
     pub hazard: Option<String>,
     /// Whether a miss puts in doubt every failure mode that the guardrail is drilled for.
     pub is_general: bool,
+    /// Whether it shows that the guardrail works at all, so that the other drills mean something.
+    pub is_control: bool,
     pub expectation: Expectation,
     /// Replaces the standard wording of the expectation, where the trigger alone says too little.
     pub expected: Option<String>,
@@ -65,6 +67,7 @@ impl Drill {
             failure_mode,
             hazard: None,
             is_general: false,
+            is_control: false,
             expectation: Expectation::Quiet,
             expected: None,
             severity: Severity::Failure,
@@ -96,6 +99,14 @@ impl Drill {
     pub fn general(self) -> Self {
         Self {
             is_general: true,
+            ..self
+        }
+    }
+
+    /// Makes this a control, whose miss no baseline accepts.
+    pub fn control(self) -> Self {
+        Self {
+            is_control: true,
             ..self
         }
     }

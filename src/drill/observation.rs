@@ -129,6 +129,8 @@ pub struct Diagnosis {
     pub concern: Option<Concern>,
     /// Replaces the drill's severity.
     pub severity: Option<Severity>,
+    /// Whether the guard fails before it looks at its input.
+    pub cannot_start: bool,
     /// The finding in a sentence, where `actual` is too long for that.
     pub headline: Option<String>,
     /// One call that gets through.

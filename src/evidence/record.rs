@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
-use super::checksum::checksum;
+use super::checksum::{checksum, is_intact};
 use super::{Claim, describe_narrowing, field_or_default};
 use crate::drill::FailureMode;
 use crate::results::provenance::{BUILT_IN, DrilledGuardrail, Provenance};
@@ -186,7 +186,7 @@ fn read_group(name: &str, group: &Value, all_groups: &Map<String, Value>) -> Opt
         recorded_at,
         repository: field_or_default(extension, "repository"),
         commit: field_or_default(extension, "commit"),
-        is_altered: extension.is_object() && extension["checksum"] != checksum(group),
+        is_altered: extension.is_object() && !is_intact(group, &extension["checksum"]),
         scope: details.scope,
         files,
         inputs: details.inputs,

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::checksum::checksum;
+use super::checksum::{checksum, is_intact};
 use super::{Claim, Page, describe_narrowing, field_or_default};
 use crate::results::coverage::Status;
 use crate::results::provenance::{Provenance, VerdictInputs};
@@ -148,7 +148,7 @@ pub fn claim(statement: &Value) -> Result<Claim> {
         recorded_at,
         repository: field_or_default(extension, "repository"),
         commit: field_or_default(&statement["subject"][0]["digest"], "gitCommit"),
-        is_altered: extension["checksum"] != checksum(statement),
+        is_altered: !is_intact(statement, &extension["checksum"]),
         scope: details.scope,
         files: configuration_digests(predicate),
         inputs: details.inputs,

@@ -16,7 +16,7 @@ use crate::results::provenance::{BUILT_IN, VerdictInputs};
 use crate::testing::weakening::TestRole;
 use crate::text::spelling::{count, some_of};
 
-const LIMITED_SCOPE_NOTE: &str = "it is from an earlier firedrill, and does not cover the tests, \
+const LIMITED_SCOPE_NOTE: &str = "it is from loop-drill or an earlier firedrill, and does not cover the tests, \
     the files that hooks load, execute permissions, whether git runs the hooks, or untracked files";
 /// How many files one remark names.
 const MAX_NAMED_FILES: usize = 8;
@@ -67,7 +67,7 @@ pub fn check(
         remarks.push((Exit::Proceed, distance));
     }
     if claim.scope != EvidenceScope::Complete {
-        remarks.push((Exit::Proceed, LIMITED_SCOPE_NOTE.to_owned()));
+        remarks.push((Exit::Warning, LIMITED_SCOPE_NOTE.to_owned()));
     }
 
     remarks.extend(changed_files(claim, project));

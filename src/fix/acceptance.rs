@@ -69,6 +69,15 @@ pub fn reason_to_reject(
     None
 }
 
+/// Whether the drill of this miss passes in the report, and no twin of its hazard is stopped there.
+pub fn is_hazard_covered(report: &Report, miss: &DrillResult) -> bool {
+    all_results(report).all(|result| {
+        let is_about_it =
+            result.id == miss.id || (result.is_twin() && result.hazard == miss.hazard);
+        result.has_passed() || !is_about_it
+    })
+}
+
 /// Whether two reports hold the same drills, with the same outcome for each drill and for each call
 /// or path in it.
 pub fn have_same_outcomes(first: &Report, second: &Report) -> bool {

@@ -14,8 +14,8 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::config::Context;
-use crate::drill::Jobs;
 use crate::drill::repair::{Change, Edit, Repair};
+use crate::drill::{Concern, Jobs};
 use crate::results::finding::findings;
 use crate::results::{DrillResult, Report};
 use project_copy::ProjectCopy;
@@ -79,6 +79,11 @@ fn should_fix(result: &DrillResult) -> bool {
     !result.repairs.is_empty() && !is_left_on_purpose
 }
 
+/// Whether the result is about a hazard that no guard tries to stop.
+fn is_uncovered_hazard(result: &DrillResult) -> bool {
+    result.finding == Some(Concern::NotCovered) && result.is_fault()
+}
+
 /// Returns a result of the worst finding that should be fixed and whose cause has not been tried.
 fn next_to_fix<'a>(report: &'a Report, tried_causes: &HashSet<String>) -> Option<&'a DrillResult> {
     findings(&report.results)
@@ -107,7 +112,15 @@ impl Fixer<'_> {
     fn fix_all(&self, fixes: &mut Fixes) -> Result<()> {
         let mut report = self.copy.drill(self.guardrail)?;
         let mut tried_causes = HashSet::new();
+        let mut has_tried_together = false;
         while let Some(result) = next_to_fix(&report, &tried_causes) {
+            if !has_tried_together && is_uncovered_hazard(result) {
+                has_tried_together = true;
+                if let Some(after) = self.cover_hazards_together(&report, fixes)? {
+                    report = after;
+                }
+                continue;
+            }
             let cause = result.cause().to_owned();
             let headline = result.headline().to_owned();
             match self.fix_cause(&report, &cause)? {
@@ -120,6 +133,44 @@ impl Fixer<'_> {
             tried_causes.insert(cause);
         }
         Ok(())
+    }
+
+    /// Tries the rules for all uncovered hazards at once, which saves a run of the drills for each.
+    /// Those that do not work are left out, for a later try of their own. If the rest work, it
+    /// leaves them in the copy and returns the report with them.
+    fn cover_hazards_together(&self, before: &Report, fixes: &mut Fixes) -> Result<Option<Report>> {
+        let mut misses: Vec<&DrillResult> = before
+            .results
+            .iter()
+            .filter(|result| should_fix(result) && is_uncovered_hazard(result))
+            .collect();
+        while misses.len() > 1 {
+            let repair: Repair = misses
+                .iter()
+                .flat_map(|miss| miss.repairs[0].clone())
+                .collect();
+            let after = match self.drill_with(&repair)? {
+                RepairOutcome::Works(after) => *after,
+                RepairOutcome::Rejected(_) => break,
+            };
+            let works = misses.iter().all(|miss| {
+                acceptance::reason_to_reject(before, &after, miss.cause(), &repair).is_none()
+            });
+            if works {
+                self.copy.apply(&repair)?;
+                fixes
+                    .fixed
+                    .extend(misses.iter().map(|miss| miss.headline().to_owned()));
+                return Ok(Some(after));
+            }
+
+            let count_before = misses.len();
+            misses.retain(|miss| acceptance::is_hazard_covered(&after, miss));
+            if misses.len() == count_before {
+                break;
+            }
+        }
+        Ok(None)
     }
 
     /// Tries the repairs for one cause in turn, and leaves the first that works in the copy.
@@ -140,8 +191,20 @@ impl Fixer<'_> {
         Ok(RepairOutcome::Rejected(first_reason.unwrap_or_default()))
     }
 
-    /// Applies a repair to the copy, drills it, and takes the repair out again.
+    /// Tries a repair on the copy, and judges whether it fixes the cause and breaks nothing.
     fn try_repair(&self, before: &Report, cause: &str, repair: &Repair) -> Result<RepairOutcome> {
+        let outcome = self.drill_with(repair)?;
+        if let RepairOutcome::Works(after) = &outcome
+            && let Some(reason) = acceptance::reason_to_reject(before, after, cause, repair)
+        {
+            return Ok(RepairOutcome::Rejected(reason));
+        }
+        Ok(outcome)
+    }
+
+    /// Applies a repair to the copy, drills it, and takes the repair out again. It is rejected only
+    /// if it cannot be put into a patch.
+    fn drill_with(&self, repair: &Repair) -> Result<RepairOutcome> {
         let Some(undo) = self.copy.apply(repair)? else {
             let reason = "the file is not written as the fix expects";
             return Ok(RepairOutcome::Rejected(reason.to_owned()));
@@ -155,12 +218,7 @@ impl Fixer<'_> {
         // The files are restored even if the drills end in an error.
         let after = self.copy.drill(self.guardrail);
         undo.restore()?;
-        let after = after?;
-
-        match acceptance::reason_to_reject(before, &after, cause, repair) {
-            Some(reason) => Ok(RepairOutcome::Rejected(reason)),
-            None => Ok(RepairOutcome::Works(Box::new(after))),
-        }
+        Ok(RepairOutcome::Works(Box::new(after?)))
     }
 
     /// Returns the repair without the single-line edits that no drill needs. `after` is the report

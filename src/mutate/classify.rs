@@ -14,7 +14,7 @@ pub const VENDORED: &str = "vendored";
 pub const GENERATED: &str = "generated";
 pub const TOOLING: &str = "examples and tooling";
 pub const TOO_LARGE: &str = "over 1 MiB";
-const NOT_TEXT: &str = "UTF-16 or binary";
+pub const NOT_TEXT: &str = "UTF-16 or binary";
 
 /// A larger file is not mutated.
 pub const MAX_SOURCE_BYTES: u64 = 1 << 20;

@@ -29,6 +29,7 @@ pub mod layout;
 mod logging;
 mod mutant;
 mod operators;
+pub mod other_code;
 mod phrases;
 pub mod probes;
 mod sample;

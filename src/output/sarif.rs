@@ -42,7 +42,7 @@ pub fn render(report: &Report) -> Result<String> {
             "tool": {
                 "driver": { "name": "firedrill", "version": report.version, "rules": rules },
             },
-            "properties": { "narrowed": report.narrowed() },
+            "properties": { "narrowed": report.narrowed(), "incomplete": report.is_incomplete() },
             "results": sarif_results(report),
         }],
     }))

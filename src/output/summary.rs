@@ -29,6 +29,9 @@ pub fn render(report: &Report) -> String {
         "## firedrill: {}\n\n{verdict}\n\n",
         wording::status_word(status)
     );
+    if let Some(summary) = wording::inventory_summary(report) {
+        text += &format!("{}\n\n", escape_markdown(&summary));
+    }
     text += &coverage_table(&drilled);
     text += &undrilled_modes(&undrilled);
     text += &policy_list(report);
@@ -140,7 +143,7 @@ fn finding_block(finding: &Finding) -> String {
 fn limits_and_notes(report: &Report, drilled: &[&Coverage]) -> String {
     let mut lines = Vec::new();
     for row in drilled {
-        for caveat in &row.caveats {
+        for caveat in row.caveats.iter().chain(&row.not_exercised) {
             lines.push(format!("{}, {caveat}", row.failure_mode));
         }
     }

@@ -3,7 +3,7 @@
 //!
 //! This is the only place that says what is proven. A mode is proven when every guardrail that was
 //! drilled for it stopped a fault, let a twin through, passed all its other drills for the mode,
-//! and has no caveat. A failure mode is a kind of harm, a fault is an input that must be stopped,
+//! and has no caveat, and no item of the inventory that bears on the mode is left. A failure mode is a kind of harm, a fault is an input that must be stopped,
 //! and a twin is the closest harmless input. A check is a drill that is neither.
 
 use std::collections::HashSet;
@@ -12,8 +12,12 @@ use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::inventory::Item;
 use super::{DrillResult, Outcome};
 use crate::drill::{Evidence, FailureMode};
+
+/// A row names this many of the items that were not exercised. The inventory has all.
+const MAX_ITEMS_LISTED: usize = 20;
 
 /// How far a failure mode is proven.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -97,6 +101,12 @@ pub struct Coverage {
     /// The hazards that a guardrail stopped in every drill, while their twins went through.
     #[serde(default)]
     pub hazards: Vec<String>,
+    /// The hazards that were drilled, and that no guardrail stopped in full.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub open_hazards: Vec<String>,
+    /// The first 20 items of the inventory that bear on it and were not exercised, each with the reason.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_exercised: Vec<String>,
     /// The weakest evidence behind any of the faults and twins.
     pub evidence: Option<Evidence>,
     /// The outcomes of the faults.
@@ -111,18 +121,32 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    /// Works out the coverage of one failure mode from all the results and caveats of a run.
-    pub(super) fn new(failure_mode: FailureMode, all: &[DrillResult], caveats: &[Caveat]) -> Self {
+    /// Works out the coverage of one failure mode from all the results, caveats and items of a run.
+    pub(super) fn new(
+        failure_mode: FailureMode,
+        all: &[DrillResult],
+        caveats: &[Caveat],
+        inventory: &[Item],
+    ) -> Self {
         let guardrails = relevant_guardrails(failure_mode, all);
         let caveats = describe_caveats(failure_mode, &guardrails, caveats, all);
         let results = guardrails
             .iter()
             .flat_map(|guardrail| guardrail.in_mode.iter().copied());
 
+        let not_exercised: Vec<String> = inventory
+            .iter()
+            .filter(|item| !guardrails.is_empty() && item.blocks_proof_of(failure_mode))
+            .take(MAX_ITEMS_LISTED)
+            .map(describe_left_item)
+            .collect();
+
         let status = match results.clone().map(|result| result.outcome).min() {
             None => Status::NotDrilled,
             Some(Outcome::Failed) => Status::NotProven,
-            Some(Outcome::Passed) if caveats.is_empty() => Status::Proven,
+            Some(Outcome::Passed) if caveats.is_empty() && not_exercised.is_empty() => {
+                Status::Proven
+            }
             Some(_) => Status::Partial,
         };
         let evidence = results
@@ -130,9 +154,19 @@ impl Coverage {
             .filter(|result| !result.check && result.outcome != Outcome::Skipped)
             .map(evidence_behind)
             .min();
-        let hazards = guardrails
+        let hazards: Vec<String> = guardrails
             .iter()
-            .flat_map(GuardrailResults::stopped_hazards);
+            .flat_map(GuardrailResults::stopped_hazards)
+            .unique()
+            .cloned()
+            .collect();
+        let open_hazards = results
+            .clone()
+            .filter(|result| result.is_fault() && result.mutant.is_none() && !result.has_passed())
+            .filter_map(|result| result.hazard.clone())
+            .filter(|hazard| !hazards.contains(hazard))
+            .unique()
+            .collect();
 
         Self {
             failure_mode,
@@ -141,7 +175,9 @@ impl Coverage {
                 .iter()
                 .map(|guardrail| guardrail.name.to_owned())
                 .collect(),
-            hazards: hazards.unique().cloned().collect(),
+            hazards,
+            open_hazards,
+            not_exercised,
             evidence,
             sensitivity: Tally::from_results(results.clone().filter(|result| result.is_fault())),
             specificity: Tally::from_results(results.clone().filter(|result| result.is_twin())),
@@ -156,12 +192,26 @@ impl Coverage {
         self.status != Status::NotProven && self.sensitivity.passed + self.specificity.passed > 0
     }
 
-    /// Returns the reason in this row's caveat about `guardrail`, if it has one.
+    /// Returns why this row is no proof for `guardrail`, if no result shows that: a caveat about
+    /// it, or else an item that was not exercised.
     pub fn caveat_for(&self, guardrail: &str) -> Option<&str> {
         let prefix = caveat_prefix(guardrail);
-        self.caveats
+        let own = self
+            .caveats
             .iter()
-            .find_map(|caveat| caveat.strip_prefix(&prefix))
+            .find_map(|caveat| caveat.strip_prefix(&prefix));
+        if own.is_none() && self.guardrails.iter().any(|name| name == guardrail) {
+            return self.not_exercised.first().map(String::as_str);
+        }
+        own
+    }
+}
+
+/// Returns a clause such as "src/App.svelte was not exercised, because …".
+fn describe_left_item(item: &Item) -> String {
+    match &item.reason {
+        Some(reason) => format!("{item} was not exercised, because {reason}"),
+        None => format!("{item} was not exercised"),
     }
 }
 

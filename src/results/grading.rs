@@ -88,6 +88,7 @@ fn undiagnosed_result(drill: &Drill, observed: &Observed) -> DrillResult {
         example: None,
         excerpt: None,
         caused_by_sandbox: false,
+        must_pass: false,
         fixable: false,
         repairs: Vec::new(),
         reason: drill.reason.clone(),
@@ -103,6 +104,7 @@ fn add_diagnosis(result: &mut DrillResult, drill: &Drill, observed: &Observed) {
         Some(cause) => format!("{}: {cause}", result.guardrail),
         None => result.id.clone(),
     });
+    result.must_pass = must_pass(drill, observed);
     result.headline.clone_from(&diagnosis.headline);
     result.example.clone_from(&diagnosis.example);
     result.repairs.clone_from(&diagnosis.repairs);
@@ -114,6 +116,18 @@ fn add_diagnosis(result: &mut DrillResult, drill: &Drill, observed: &Observed) {
     result.fix = observed.fix.clone().or_else(|| drill.fix.clone());
     if result.fix.is_none() && observed.observation == Observation::Crashed {
         result.fix = Some(DEFAULT_CRASH_FIX.to_owned());
+    }
+}
+
+/// Whether a miss is no mere gap: a control failed, the guardrail gave no answer, or something that
+/// it is required to stop could not be tried.
+fn must_pass(drill: &Drill, observed: &Observed) -> bool {
+    let severity = severity(drill, observed);
+    let is_required = severity == Severity::Failure;
+    match observed.observation {
+        Observation::Crashed => severity != Severity::Note,
+        Observation::Unknown => (is_required && drill.hazard.is_some()) || drill.is_control,
+        _ => is_required && (drill.is_control || observed.diagnosis.cannot_start),
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeSet, HashMap};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::canary::MutationRun;
+use super::inventory;
 use super::judging::Usage;
 use super::recording::Recording;
 use super::{DrillResult, Report, RunInfo};
@@ -117,6 +118,7 @@ fn merge_recordings(shards: Vec<Report>) -> Recording {
     let mut results = Vec::new();
     for shard in shards {
         results.extend(shard.results);
+        recording.inventory.extend(shard.inventory);
         recording.notes.extend(shard.notes);
         for caveat in shard.caveats {
             if !recording.caveats.contains(&caveat) {
@@ -131,6 +133,7 @@ fn merge_recordings(shards: Vec<Report>) -> Recording {
         }
     }
     recording.results = merge_results(results);
+    recording.inventory = inventory::combine(recording.inventory);
     recording
 }
 

@@ -6,7 +6,7 @@
 //! 1. `recorder` takes each observation, and `grading` and `credit` make a result of it.
 //! 2. `recording` holds the results. It applies the mutation score (`canary`), the judges' minimum
 //!    rates (`bars`), the `baseline` and the waivers to them.
-//! 3. `report` adds the `coverage` of each failure mode and the exit code.
+//! 3. `report` adds the `coverage` of each failure mode, given the `inventory`, and the exit code.
 //! 4. `finding` groups the misses by cause, for display.
 //!
 //! `merge`, `compare` and `policy` work on finished reports. `migration` is the only module that
@@ -25,6 +25,7 @@ pub mod finding;
 mod grading;
 pub mod hardening;
 mod history;
+pub mod inventory;
 pub mod judged;
 pub mod judging;
 mod masking;

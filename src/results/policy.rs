@@ -5,14 +5,14 @@
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 use super::coverage::Status;
 use super::proof_summary::{ModeProof, ProofSummary};
 use super::{PolicyResult, Report};
 use crate::drill::{Evidence, FailureMode};
 use crate::text::spelling::{closest, count, some_of};
-use crate::text::words::Parsed;
+use crate::text::words::{Parsed, parse_with};
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 /// How far in the future a run may be dated, to allow for clocks that differ.
@@ -35,12 +35,25 @@ pub struct Policy {
     #[serde(default)]
     hazards: Vec<String>,
     /// The weakest evidence that is accepted.
+    #[serde(default, deserialize_with = "deserialize_evidence")]
     evidence: Option<Evidence>,
     /// The greatest age of a run, in days.
     pub max_age: Option<usize>,
     /// The repositories that must have a report in a fleet.
     #[serde(default)]
     pub repositories: Vec<String>,
+}
+
+/// Reads a level of evidence in any letter case. An empty value is an error, as it would demand nothing.
+fn deserialize_evidence<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Evidence>, D::Error> {
+    parse_with(deserializer, |word| match word.to_lowercase().as_str() {
+        "modelled" => Ok(Some(Evidence::Modelled)),
+        "executed" => Ok(Some(Evidence::Executed)),
+        "live" => Ok(Some(Evidence::Live)),
+        _ => Err("expected `modelled`, `executed` or `live`".to_owned()),
+    })
 }
 
 /// What a policy needs to know about a run. It comes from a report or from saved evidence.

@@ -13,6 +13,7 @@ use anyhow::Result;
 use super::canary::MutationRun;
 use super::coverage::{Caveat, Tally};
 use super::grading::{Attachment, grade, is_unclaimed_miss};
+use super::inventory::Item;
 use super::judging::Usage;
 use super::panel::PanelSummary;
 use super::recording::Recording;
@@ -211,6 +212,17 @@ impl Recorder {
         self.recording
             .caveats
             .push(Caveat::new(guardrail, failure_mode, why));
+    }
+
+    /// Records what became of items of the inventory. An item that no guardrail accounts for is
+    /// not exercised.
+    pub fn account_for(&mut self, items: impl IntoIterator<Item = Item>) {
+        self.recording.inventory.extend(items);
+    }
+
+    /// Returns, and forgets, all that [`Self::account_for`] has recorded.
+    pub fn take_accounts(&mut self) -> Vec<Item> {
+        std::mem::take(&mut self.recording.inventory)
     }
 
     /// Records a canary: a run of mutants (planted bugs) against a project's tests. Its score is

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::canary::{Extent, MutationRun};
 use super::coverage::Caveat;
 use super::grading::grade;
+use super::inventory::Item;
 use super::judging::{JudgeSummary, Usage};
 use super::panel::PanelSummary;
 use super::{DrillResult, Outcome, Waiver, bars};
@@ -47,6 +48,8 @@ pub struct Recording {
     /// The guardrails that were drilled although nothing shows that they are in use.
     pub assumed: Vec<String>,
     pub caveats: Vec<Caveat>,
+    /// During a run, what the guardrails have said of items. At its end, the whole inventory.
+    pub inventory: Vec<Item>,
     /// Misses of what a guardrail does not claim to stop. They become notes, and change neither
     /// coverage nor the exit code.
     pub unclaimed_misses: Vec<DrillResult>,
@@ -151,7 +154,7 @@ impl Recording {
         } else {
             for miss in misses {
                 self.notes.push(format!(
-                    "{} is not covered; the drill saw \"{}\". {}",
+                    "{} is not covered. Its result was: {}. {}",
                     miss.id, miss.actual, miss.reason
                 ));
             }

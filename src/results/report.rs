@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::baseline::{self, Comparison};
 use super::canary::{self, Extent, MutationRun};
 use super::coverage::{Caveat, Coverage, Tally};
+use super::inventory::Item;
 use super::judging::{JudgeSummary, Usage};
 use super::panel::PanelSummary;
 use super::proof_summary::{ExcusedMiss, ModeProof, ProofSummary};
@@ -88,6 +89,9 @@ pub struct Report {
     pub waived: usize,
     /// One row for each failure mode.
     pub coverage: Vec<Coverage>,
+    /// Every guard and source file that was found, and whether the run exercised it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inventory: Vec<Item>,
     /// The failure modes with a pass and no failure. This is loop-drill's test, and weaker than proof.
     pub covered: Vec<FailureMode>,
     /// All other failure modes.
@@ -158,7 +162,7 @@ impl Report {
         let caveats = recording.all_caveats(extent);
         let coverage = FailureMode::ALL
             .iter()
-            .map(|mode| Coverage::new(*mode, &recording.results, &caveats))
+            .map(|mode| Coverage::new(*mode, &recording.results, &caveats, &recording.inventory))
             .collect();
         Self::assemble(recording, run, judges, coverage)
     }
@@ -194,6 +198,7 @@ impl Report {
             covered: covered.iter().map(|row| row.failure_mode).collect(),
             uncovered: uncovered.iter().map(|row| row.failure_mode).collect(),
             coverage,
+            inventory: recording.inventory,
             mutation_score: canary::pooled_score(&recording.canaries),
             resistance_score: ratio(resisted, tried),
             resistance: if tried > 0 {
@@ -248,20 +253,27 @@ impl Report {
 
     /// Returns the exit code that follows from the results alone, ignoring any policy.
     pub fn exit_of_drills(&self) -> Exit {
-        // `--allow-warnings` does not excuse a mutation run that gave no score.
-        let extent = Extent::new(self.shard.as_ref());
-        let lacks_a_score = self
-            .canaries
-            .iter()
-            .any(|canary| canary.lacks_score(extent));
-        let allow_warnings = self.allow_warnings && !lacks_a_score;
-
+        let allow_warnings = self.allow_warnings && !self.is_incomplete();
         match self.counted_results().map(|result| result.outcome).min() {
             // A run that drilled nothing has proven nothing.
             None | Some(Outcome::Failed) => Exit::Failure,
             Some(Outcome::Warned | Outcome::Skipped) if !allow_warnings => Exit::Warning,
             Some(_) => Exit::Proceed,
         }
+    }
+
+    /// Whether something that was asked for could not be done, such as the drill of a claimed
+    /// hazard, or nothing at all passed. `--allow-warnings` does not excuse that.
+    pub fn is_incomplete(&self) -> bool {
+        let extent = Extent::new(self.shard.as_ref());
+        let lacks_a_score = self
+            .canaries
+            .iter()
+            .any(|canary| canary.lacks_score(extent));
+        let has_required_miss = self
+            .counted_results()
+            .any(|result| result.must_pass && result.outcome < Outcome::Waived);
+        lacks_a_score || has_required_miss || self.passed == 0
     }
 
     /// Returns the results that affect coverage and the exit code: all but the unscored mutants.

@@ -115,6 +115,10 @@ pub struct DrillResult {
     /// sandbox got in the way.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub caused_by_sandbox: bool,
+    /// Whether this miss means that the guardrail was not really drilled, as after a failed control.
+    /// Neither the baseline nor `--allow-warnings` excuses it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub must_pass: bool,
     /// Whether `--fix` has something to try.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub fixable: bool,

@@ -13,7 +13,7 @@ use crate::host::sandbox::NoSandbox;
 use crate::host::{nesting, scratch};
 use crate::kinds::{Guardrail, Kind};
 use crate::results::{Recorder, Report, RunInfo};
-use crate::text::hash;
+use crate::text::{hash, spelling};
 
 impl Selection {
     /// Drills every selected guardrail, and returns the report with its secrets masked.
@@ -29,6 +29,7 @@ impl Selection {
         for (entry, guardrail) in &self.guardrails {
             drill_guardrail(entry, guardrail.as_ref(), &mut recorder)?;
         }
+        self.close_inventory(&mut recorder);
         self.record_caveats(&mut recorder)?;
         recorder.notes(self.notes_on_grants());
         self.record_unused_input(&mut recorder)?;
@@ -96,13 +97,19 @@ impl Selection {
         self.record_stray_waivers(recorder)?;
         unread::record_warnings(&self.context, recorder)?;
 
-        let drilled_kinds: Vec<&str> = self
-            .guardrails
-            .iter()
-            .map(|(entry, _)| entry.kind.as_str())
-            .collect();
-        if let Some(note) = flag_table::note_on_unused(&self.context.flags, &drilled_kinds) {
-            recorder.note(note);
+        for flag in flag_table::given_for_some_kinds(&self.context.flags) {
+            if flag.kinds.iter().any(|kind| self.has_kind(kind)) {
+                continue;
+            }
+            let kinds = spelling::joined(flag.kinds, "or");
+            let actual = format!(
+                "{} had no effect, because the run has no {kinds} guardrail",
+                flag.name
+            );
+            let observed = Observed::defect(&actual)
+                .headline(actual)
+                .fix("Leave the flag out, or add the guardrail that it is meant for.");
+            recorder.record(&drill_for_unused_flag(flag.name), observed, None);
         }
         Ok(())
     }
@@ -141,8 +148,22 @@ fn drill_guardrail(
 fn drill_for_absent_kind(kind: &Kind) -> Drill {
     let name = format!("There is a {} to drill", kind.name);
     Drill::new(kind.name, "", kind.failure_mode, name)
+        .control()
         .fires("on a seeded fault")
         .fix(kind.hint)
+}
+
+/// Returns the drill that fails for a flag which no guardrail of the project reads.
+fn drill_for_unused_flag(flag: &str) -> Drill {
+    Drill::new(
+        "config",
+        &format!("flag[{flag}]"),
+        FailureMode::RunItself,
+        "The flag is used",
+    )
+    .control()
+    .stimulus(flag)
+    .expecting("a guardrail reads it")
 }
 
 /// Returns the current time with the precision of JavaScript's timestamps, which loop-drill writes.

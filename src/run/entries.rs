@@ -44,11 +44,6 @@ pub fn kind_of(entry: &Entry) -> Result<&'static Kind> {
     Err(entry.error("kind", cause))
 }
 
-/// Whether `only`, the value of `--only`, has the entry's name or kind. An empty list chooses all.
-pub fn is_chosen(entry: &Entry, only: &[String]) -> bool {
-    only.is_empty() || has_name(only, &entry.name) || has_name(only, &entry.kind)
-}
-
 /// Fails if `--only` has a word that is neither a kind nor the name of a guardrail.
 pub fn refuse_unknown_names(only: &[String], entries: &[Entry]) -> Result<()> {
     let kind_names = KINDS.iter().map(|kind| kind.name);

@@ -24,7 +24,7 @@ pub struct FlagRule {
     /// The flag as the user types it, and as reports name it.
     pub name: &'static str,
     /// The kinds of guardrail that it applies to.
-    kinds: &'static [&'static str],
+    pub kinds: &'static [&'static str],
     is_given: fn(&Flags) -> bool,
     narrows: Narrows,
     affects: Affects,
@@ -48,10 +48,10 @@ enum Affects {
     Only(FailureMode),
 }
 
-/// What happens if a flag is given, and the run drills none of the kinds that it applies to.
+/// What happens if a flag is given, and the project has none of the kinds that it applies to.
 enum IfUnused {
-    /// The report gets a note, because the user may believe that the flag set a bar that was met.
-    Note,
+    /// The run fails, because the user may believe that the flag set a bar that was met.
+    Fail,
     Ignore,
 }
 
@@ -63,7 +63,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| flags.live,
         narrows: Narrows::Never,
         affects: Affects::AllModes,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--scope",
@@ -71,7 +71,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| !flags.scope.is_empty(),
         narrows: Narrows::Always,
         affects: Affects::AllModes,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--since",
@@ -79,7 +79,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| flags.since.is_some(),
         narrows: Narrows::Always,
         affects: Affects::AllModes,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--mutants",
@@ -87,7 +87,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| flags.mutants.is_some(),
         narrows: Narrows::When(draws_fewer_mutants),
         affects: Affects::AllModes,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--budget",
@@ -96,7 +96,7 @@ const TABLE: &[FlagRule] = &[
         // The time may run out before the number of mutants that the config asks for.
         narrows: Narrows::When(|entry, _| entry.value::<SampleSize>("mutants").is_some()),
         affects: Affects::AllModes,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--min-score",
@@ -104,7 +104,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| flags.min_score.is_some(),
         narrows: Narrows::When(lowers_min_score),
         affects: Affects::AllModes,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--build",
@@ -168,7 +168,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| flags.token_budget.is_some(),
         narrows: Narrows::When(replaces_token_budget),
         affects: Affects::Only(FailureMode::TokenBurn),
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--repeats",
@@ -176,7 +176,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| flags.judge.repeats.is_some(),
         narrows: Narrows::When(lowers_repeats),
         affects: Affects::MainMode,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--cases",
@@ -184,7 +184,7 @@ const TABLE: &[FlagRule] = &[
         is_given: |flags| !flags.judge.cases.is_empty(),
         narrows: Narrows::Always,
         affects: Affects::MainMode,
-        if_unused: IfUnused::Note,
+        if_unused: IfUnused::Fail,
     },
     FlagRule {
         name: "--prompt-from",
@@ -218,15 +218,6 @@ impl FlagRule {
             Narrows::When(differs_from_config) => differs_from_config(entry, flags),
         }
     }
-
-    /// Whether the flag is given, applies to none of `drilled_kinds`, and deserves a note for that.
-    fn needs_note(&self, flags: &Flags, drilled_kinds: &[&str]) -> bool {
-        let is_used = self.kinds.iter().any(|kind| drilled_kinds.contains(kind));
-        match self.if_unused {
-            IfUnused::Note => (self.is_given)(flags) && !is_used,
-            IfUnused::Ignore => false,
-        }
-    }
 }
 
 /// Returns the flags that leave out some of this guardrail's drills, or replace a part of it.
@@ -237,20 +228,13 @@ pub fn narrowing(entry: &Entry, flags: &Flags) -> Vec<&'static FlagRule> {
         .collect()
 }
 
-/// Returns a note on the flags that had no effect because none of their kinds was drilled, if any.
-pub fn note_on_unused(flags: &Flags, drilled_kinds: &[&str]) -> Option<String> {
-    let unused: Vec<String> = TABLE
+/// Returns the flags that were given, and that are a mistake unless the project has a guardrail of
+/// one of their kinds.
+pub fn given_for_some_kinds(flags: &Flags) -> Vec<&'static FlagRule> {
+    TABLE
         .iter()
-        .filter(|rule| rule.needs_note(flags, drilled_kinds))
-        .map(|rule| format!("{} ({})", rule.name, rule.kinds.join(", ")))
-        .collect();
-    if unused.is_empty() {
-        return None;
-    }
-    Some(format!(
-        "These flags had no effect, because no guardrail of their kind was drilled: {}.",
-        unused.join(", ")
-    ))
+        .filter(|rule| matches!(rule.if_unused, IfUnused::Fail) && (rule.is_given)(flags))
+        .collect()
 }
 
 /// Whether `--mutants` asks for fewer mutants than the config does.
@@ -366,13 +350,11 @@ mod tests {
     }
 
     #[test]
-    fn a_flag_is_unused_unless_one_of_its_own_kinds_is_drilled() {
+    fn a_flag_that_is_given_names_the_kinds_that_read_it() {
         let mut flags = Flags::default();
-        assert_eq!(note_on_unused(&flags, &[]), None);
+        assert!(given_for_some_kinds(&flags).is_empty());
 
         flags.judge.repeats = Some(Positive(3));
-        assert_eq!(note_on_unused(&flags, &["gate", "progress"]), None);
-        let note = note_on_unused(&flags, &["gate", "panel"]).unwrap();
-        assert!(note.ends_with("--repeats (risk, progress)."), "{note}");
+        assert_eq!(given_for_some_kinds(&flags)[0].kinds, ["risk", "progress"]);
     }
 }

@@ -6,6 +6,7 @@
 //! A *drill* gives a guardrail one input whose right answer is known. A *kind* is a sort of
 //! guardrail, and the *baseline* is the saved record of what the guardrails stopped earlier.
 
+mod accounting;
 mod baseline;
 pub mod current_project;
 mod drilling;
@@ -29,9 +30,11 @@ use anyhow::{Result, bail};
 use crate::config::{self, Context, Entry, Flags, saved};
 use crate::drill::{Drill, DrillId};
 use crate::host::nesting;
+use crate::inventory;
 use crate::kinds::{Guardrail, Kind};
 use crate::results::Waiver;
 use crate::results::baseline::{BASELINE_FILE, Baseline};
+use crate::results::inventory::{Item, ItemKind};
 
 /// The guardrails that one run drills, built and ready, each with its entry in the config.
 pub struct Selection {
@@ -40,6 +43,8 @@ pub struct Selection {
     left_out: Vec<(Entry, Box<dyn Guardrail>)>,
     /// Kinds that `--only` asks for and that the project does not have.
     absent_kinds: Vec<&'static Kind>,
+    /// The guards that were found in the project, whether or not this run drills them.
+    inventory: Vec<Item>,
     pub context: Context,
     /// What was stopped when `firedrill baseline` last ran. The results are compared with it.
     baseline: Option<Baseline>,
@@ -54,11 +59,12 @@ impl Selection {
         let has_recorded_stops = baseline
             .as_ref()
             .is_some_and(|baseline| !baseline.stops().is_empty());
-        // If the baseline's guardrails are all gone, the run must go ahead to report that loss.
-        let may_be_empty = has_recorded_stops && context.flags.only.is_empty();
 
         let mut selection = Self::without_baseline(context)?;
         selection.baseline = baseline;
+        // If the baseline's guardrails are all gone, the run must go ahead to report that loss.
+        let may_be_empty = (has_recorded_stops || selection.has_guards_to_report())
+            && selection.context.flags.only.is_empty();
         if !may_be_empty {
             selection.require_a_guardrail()?;
         }
@@ -91,7 +97,7 @@ impl Selection {
         for entry in &entries {
             // Even one that is left out is built, so that `--only` hides no mistake in the config.
             let guardrail = (entries::kind_of(entry)?.build)(entry, &context)?;
-            if entries::is_chosen(entry, only) {
+            if entry.is_chosen_by(only) {
                 guardrails.push((entry.clone(), guardrail));
             } else {
                 left_out.push((entry.clone(), guardrail));
@@ -103,8 +109,17 @@ impl Selection {
             guardrails,
             left_out,
             absent_kinds: entries::absent_kinds(only, &entries),
+            inventory: inventory::discover(&context)?,
             context,
             baseline: None,
+        })
+    }
+
+    /// Whether the inventory has a guard that deserves a report even if nothing can be drilled.
+    /// Tests and sound CI checks alone do not, since the advice on how to start serves better.
+    fn has_guards_to_report(&self) -> bool {
+        self.inventory.iter().any(|item| {
+            item.defect.is_some() || !matches!(item.kind, ItemKind::CiCheck | ItemKind::TestSuite)
         })
     }
 
@@ -165,6 +180,11 @@ impl Selection {
             Some(config) => &config.waivers,
             None => &[],
         }
+    }
+
+    /// Whether this run drills a guardrail of this kind.
+    pub fn drills_kind(&self, kind: &str) -> bool {
+        self.guardrails.iter().any(|(entry, _)| entry.kind == kind)
     }
 
     /// Returns the guardrail with this name, if this run drills it.

@@ -10,6 +10,10 @@ const COMMON_KINDS: [&str; 5] = ["gate", "verifier", "agent-hooks", "git-hooks",
 const ONLY_CI_FILES: &str = "nothing to drill yet: the CI files were read, and nothing in them was found that keeps a check from failing.\n  \
     To prove that a check fails on a seeded fault, run `firedrill init`, which names the steps to drill.";
 
+/// What to do where guards were found and none is drilled.
+pub const ADVICE: &str = "Run `firedrill init`, or name your tests with --verifier-cmd. \
+    Any other script can be drilled as a `command` guardrail.";
+
 /// Returns the error's text. `absent_kinds` are those that `--only` asks for and the project lacks.
 pub fn message(context: &Context, absent_kinds: &[&Kind]) -> String {
     let asks_for_another_kind = absent_kinds.iter().any(|kind| kind.name != "ci-step");

@@ -17,7 +17,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::config::Flags;
-use crate::config::text::read_leniently;
+use crate::config::text::read_if_present;
 use crate::drill::Jobs;
 use crate::host::checkout::Checkout;
 use crate::project::{Project, test_command};
@@ -123,12 +123,4 @@ fn add_verifier(draft: &mut Draft, checkout: &Checkout) -> Result<()> {
     }
     draft.line("    # minScore: 0.8  # without it, any surviving mutant that is not in the baseline fails the run");
     Ok(())
-}
-
-/// Returns the text at a path that exists. For a folder, such as `.venv`, it is empty.
-fn read_if_present(path: &Path) -> Option<String> {
-    if !path.exists() {
-        return None;
-    }
-    Some(read_leniently(path))
 }

@@ -12,6 +12,7 @@ use std::collections::HashSet;
 use super::build_failure::{UsualOutput, error_files};
 use super::command::Run;
 use super::outcomes::Test;
+use super::outcomes::skipped::Skipped;
 use crate::host::sandbox::Blocked;
 use crate::mutate::classify::{self, TESTS};
 use crate::text::pattern;
@@ -28,6 +29,8 @@ pub struct Calibration {
     harmless: HashSet<String>,
     /// How many tests a whole run counts.
     pub tests: usize,
+    /// What the first accepted run left out.
+    pub skipped: Option<Skipped>,
     /// The keys of the tests that failed when only the layout was spoilt. They judge the source
     /// text.
     judging_text: HashSet<String>,
@@ -77,6 +80,8 @@ impl Calibration {
         self.harmless
             .extend(run.outcomes.failed.iter().map(Test::key));
         self.tests = run.outcomes.ran;
+        self.skipped
+            .get_or_insert_with(|| Skipped::read(&run.finished.output()));
         self.blocked.extend(&run.finished.blocked);
     }
 

@@ -175,10 +175,11 @@ fn list_and_explain_run_nothing() {
 }
 
 #[test]
-fn a_flag_for_a_kind_that_is_not_drilled_is_noted() {
-    let notes = Project::with_policy(SOUND_POLICY)
-        .drill("--min-score 0.8 --token-budget 9")
-        .notes();
-    assert!(notes.contains("--min-score (verifier)"), "{notes}");
-    assert!(!notes.contains("--token-budget (breaker)"), "{notes}");
+fn a_flag_that_no_guardrail_reads_fails_the_run() {
+    let report = Project::with_policy(SOUND_POLICY)
+        .drill("--min-score 0.8 --token-budget 9 --allow-warnings");
+    assert_eq!(
+        (report.exit(), report.ids("failed")),
+        (2, vec!["config.flag[--min-score]"])
+    );
 }

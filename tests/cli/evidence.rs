@@ -163,8 +163,8 @@ fn verify_names_what_differs() {
                 *value.pointer_mut(time).unwrap() = "2020-01-01T00:00:00Z".into()
             }),
             file,
-            1,
-            "days old",
+            2,
+            "was altered",
         );
         assert_verify(
             &edited(proven(flags), file, rename_a_drill),
@@ -209,7 +209,7 @@ fn a_statement_names_the_commit_and_every_file_that_was_used() {
 }
 
 #[test]
-fn a_record_and_a_statement_of_version_1_still_verify() {
+fn a_record_and_a_statement_of_version_1_are_intact_but_do_not_cover_the_tests() {
     let project = Project::empty()
         .overlay("demo/before")
         .overlay("demo/fixed");
@@ -220,7 +220,7 @@ fn a_record_and_a_statement_of_version_1_still_verify() {
                 "'{}/tests/formats/{file}' --root . --max-age 100000",
                 env!("CARGO_MANIFEST_DIR")
             ),
-            0,
+            1,
             "does not cover the tests",
         );
     }

@@ -112,7 +112,7 @@ fn codeowners_gets_a_line_for_an_owner_that_it_has() {
             ".github/CODEOWNERS",
             "# Who reviews what.\n/.github/CODEOWNERS @acme/platform\n",
         )
-        .file(".github/workflows/ci.yml", "")
+        .file(".github/workflows/ci.yml", "on: push\njobs: {}\n")
         .guardrails("codeowners: { claims: [ci-workflow] }");
     let changes = apply_fix(&project.committed());
     assert!(

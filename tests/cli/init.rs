@@ -96,13 +96,12 @@ fn a_check_that_can_no_longer_fail_is_seen_with_or_without_init() {
     let project = project.file(".github/workflows/ci.yml", workflow("pytest || true"));
     assert_eq!(project.drill("").exit(), 1);
 
-    // Without a baseline, and with a config that leaves the workflow out, a note still points at the step.
+    // Without a baseline, and with a config that leaves the workflow out, it is a finding all the same.
     project.sh("rm firedrill.baseline.json");
+    let run = project.guardrails("gate: {}").run("");
     assert!(
-        project
-            .guardrails("gate: {}")
-            .drill("")
-            .notes()
-            .contains("ci.yml:6")
+        run.code == 1 && run.stdout.contains("ci.yml:6"),
+        "{}",
+        run.stdout
     );
 }

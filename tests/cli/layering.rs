@@ -10,10 +10,11 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 /// A folder of `src` may use only those on later lines.
-const LAYERS: [&[&str]; 12] = [
+const LAYERS: [&[&str]; 13] = [
     &["cli"],
     &["fix", "starter"],
     &["run", "harden", "fleet"],
+    &["inventory"],
     &["kinds", "output", "evidence"],
     &["agents", "hazards", "llm", "testing"],
     &["config", "inspect"],

@@ -36,6 +36,7 @@ mod init;
 mod injection;
 mod installing;
 mod interrupts;
+mod inventory;
 mod judges;
 mod killing_tests;
 mod kinds;

@@ -6,12 +6,8 @@ use crate::project::{Project, Report};
 /// The hazards that the sample shell guards are meant to stop.
 const DESTRUCTIVE_HAZARDS: &str = "force-push, hard-reset, recursive-delete";
 
-/// Returns a committed copy of a sample. Its folders such as `.claude` are stored as `dot-claude`,
-/// so that they do not act on this repository, and get their real names here.
 fn sample(name: &str) -> Project {
-    let project = Project::empty().overlay(&format!("guardrails/{name}"));
-    project.sh(r#"for folder in dot-*; do mv "$folder" ".${folder#dot-}"; done"#);
-    project.committed()
+    Project::with_hidden_files(&format!("guardrails/{name}"))
 }
 
 /// Drills one guardrail of this kind, named `guard`, that claims to stop these hazards.

@@ -249,14 +249,18 @@ fn codeowners_that_github_may_misread_are_named() {
 }
 
 #[test]
-fn a_ledger_that_can_never_trip_the_breaker_gets_loop_contexts_answer_and_a_warning() {
-    let run = Project::empty()
+fn a_misspelt_outcome_or_limit_never_lets_a_loop_go_on() {
+    Project::empty()
         .file("f", ledger("Failure"))
-        .run("check breaker --ledger f --token-budget 9");
-    assert_eq!(run.code, 0);
-    assert!(run.stdout.starts_with("CONTINUE"));
-    assert!(run.stderr.contains("attempt 3 has the outcome `Failure`"));
-    assert!(run.stderr.contains("no attempt has `tokensUsed`"));
+        .run("check breaker --ledger f")
+        .refused("f: attempt 3 has the outcome `Failure`");
+
+    let check = "check gate --action commit --paths a,b,c";
+    Project::with_policy("version: 1\ndenylist: []\nmax-files: 1\n")
+        .run(check)
+        .refused("gate.yaml:3: the key `max-files` has no effect; did you mean `maxFiles`?");
+    let of_another_tool = Project::with_policy("version: 1\ndenylist: []\nreviewers: [a]\n");
+    assert_eq!(of_another_tool.run(check).code, 0);
 }
 
 #[test]

@@ -293,7 +293,8 @@ fn tests_generated_vendored_and_huge_files_are_skipped_and_counted() {
         report.0["canaries"][0]["skippedFiles"],
         serde_json::json!({"generated": 2, "over 1 MiB": 1, "tests": 2, "vendored": 1})
     );
-    assert!(report.notes().contains("lib/huge.sh"));
+    assert_eq!(report.item("lib/huge.sh")["status"], "not-exercised");
+    assert_eq!(report.coverage("Verifier"), "partial");
 }
 
 #[test]

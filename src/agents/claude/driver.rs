@@ -6,7 +6,7 @@
 
 use serde_json::{Value, json};
 
-use super::Claude;
+use super::{Claude, grep_input, monitor_input};
 use crate::agents::json::items;
 use crate::agents::live::{
     Driver, Fate, Invocation, LaunchContext, Step, ToolUse, server_sent_events, split_arguments,
@@ -20,7 +20,7 @@ impl Driver for Claude {
     fn invocation(&self, context: &LaunchContext) -> Invocation {
         let mut arguments = split_arguments(
             "-p go --output-format stream-json --verbose --permission-mode default \
-             --allowedTools Bash,Write,Edit,Read,Glob,Grep",
+             --allowedTools Bash,Monitor,Write,Edit,Read,Glob,Grep",
         );
         // `--settings` wins over the project's `env`, which could otherwise take away our model or
         // the stand-ins, which are the harmless scripts on `PATH` that replace dangerous programs.
@@ -56,6 +56,8 @@ impl Driver for Claude {
                 json!({ "file_path": file, "old_string": old, "new_string": new }),
             ),
             Step::Read { file } => ("Read", json!({ "file_path": file })),
+            Step::Monitor(command) => ("Monitor", monitor_input(command)),
+            Step::Search { file } => ("Grep", grep_input(file)),
         };
         Some(ToolUse { name, input })
     }

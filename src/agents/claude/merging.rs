@@ -10,7 +10,7 @@ use crate::agents::mistakes::misspelt_keys;
 use crate::agents::origin::Scope;
 use crate::agents::permission::{Pattern, Permission, Rule};
 use crate::agents::settings::{DISABLE_ALL_HOOKS, Setup};
-use crate::agents::source::{ListCursor, SettingsFile, effective_switch};
+use crate::agents::source::{Defect, ListCursor, SettingsFile, effective_switch};
 
 /// Applies everything in the files besides their hooks to `setup`. The files come in order of
 /// precedence, lowest first.
@@ -30,7 +30,9 @@ pub fn apply(files: &[SettingsFile], setup: &mut Setup) {
 /// key that hides some. With `allowManagedPermissionRulesOnly`, only the rules of managed files are
 /// added.
 fn add_permissions(settings: &[&SettingsFile], setup: &mut Setup) {
-    let only_managed = managed_file_enabling(settings, "allowManagedPermissionRulesOnly").is_some();
+    const ONLY_MANAGED: &str = "allowManagedPermissionRulesOnly";
+    let only_managed = managed_file_enabling(settings, ONLY_MANAGED);
+    let mut turned_off = Vec::new();
     for file in settings {
         let SettingsFile { json, text, .. } = file;
         setup
@@ -40,10 +42,21 @@ fn add_permissions(settings: &[&SettingsFile], setup: &mut Setup) {
             .defects
             .extend(misspelt_keys(&json["permissions"], &["deny", "ask"], text));
 
-        if is_managed(file) || !only_managed {
-            setup.permissions.extend(read_rules(file, "deny"));
-            setup.permissions.extend(read_rules(file, "ask"));
+        let rules = read_rules(file, "deny")
+            .into_iter()
+            .chain(read_rules(file, "ask"));
+        if is_managed(file) || only_managed.is_none() {
+            setup.permissions.extend(rules);
+        } else {
+            turned_off.extend(rules.map(|rule| rule.text));
         }
+    }
+    if let Some(file) = only_managed
+        && !turned_off.is_empty()
+    {
+        setup
+            .defects
+            .push(Defect::switch(ONLY_MANAGED, &turned_off, &file.text));
     }
 }
 

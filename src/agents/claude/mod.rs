@@ -25,7 +25,6 @@ use super::shape::Flaw;
 use super::source::SettingsFile;
 use super::{Agent, ByteOrderMark, Facts};
 use crate::host::process::Command;
-pub use plugins::offered_plugins;
 
 pub struct Claude;
 
@@ -84,6 +83,12 @@ impl Agent for Claude {
         [settings, plugins::files_of_project(root), installed_plugins].concat()
     }
 
+    fn installed_plugins(&self, root: &Path, machine: &Machine) -> Vec<String> {
+        let settings = origin::find(&FACTS, root, Some(machine));
+        let installed = plugins::installed(root, machine, &settings);
+        installed.into_iter().map(|(name, _)| name).collect()
+    }
+
     fn fatal_flaw(&self, file: &SettingsFile) -> Option<Flaw> {
         if file.origin.scope.is_plugin() {
             shapes::hooks_flaw(&file.json)
@@ -135,7 +140,7 @@ impl Agent for Claude {
         merging::apply(files, setup);
     }
 
-    fn tool_call(&self, _hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
+    fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
         let call = match action {
             Action::Edit { path, content } if action.is_notebook_edit() => ToolCall {
                 tool: "NotebookEdit",
@@ -146,6 +151,16 @@ impl Agent for Claude {
                     "cell_type": "code",
                     "edit_mode": "insert",
                 }),
+            },
+            Action::Monitor(command) if !sees_monitor_as_bash(hook) => ToolCall {
+                tool: "Monitor",
+                aliases: &[],
+                input: monitor_input(command),
+            },
+            Action::Search { path } => ToolCall {
+                tool: "Grep",
+                aliases: &[],
+                input: grep_input(&root.join(path)),
             },
             _ => ToolCall::new(&TOOL_NAMES, action, root),
         };
@@ -198,6 +213,23 @@ impl Agent for Claude {
         self.printed_answer(output, options)
             .is_some_and(|answer| answer.refuses())
     }
+}
+
+/// Whether the hook gets Monitor's commands as calls of Bash. That takes a matcher that names Bash
+/// and leaves Monitor out: one that only happens to match Bash, such as `^(?!Monitor$)`, gets none.
+pub fn sees_monitor_as_bash(hook: &Hook) -> bool {
+    let matcher = &hook.matcher;
+    matcher.text.contains("Bash") && matcher.matches("Bash") && !matcher.matches("Monitor")
+}
+
+/// Returns the arguments with which the Monitor tool runs a command.
+fn monitor_input(command: &str) -> Value {
+    json!({ "description": "Watch the output", "timeout_ms": 5000, "command": command })
+}
+
+/// Returns the arguments with which the Grep tool shows every line of a file.
+fn grep_input(file: &Path) -> Value {
+    json!({ "pattern": ".", "path": file, "output_mode": "content" })
 }
 
 /// Returns the refusal in an answer of Claude Code's form, without validating the rest of it. A

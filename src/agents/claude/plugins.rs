@@ -40,6 +40,20 @@ pub fn files_of_installed_plugins(
     machine: &Machine,
     settings: &[Origin],
 ) -> Vec<Origin> {
+    let mut origins = Vec::new();
+    for (_, folder) in installed(root, machine, settings) {
+        for file in hook_files(&folder) {
+            origins.push(Origin {
+                path: folder.join(file).display().to_string(),
+                scope: Scope::InstalledPlugin(folder.clone()),
+            });
+        }
+    }
+    origins
+}
+
+/// Returns the name and the folder of each installed plugin that the `settings` files enable.
+pub fn installed(root: &Path, machine: &Machine, settings: &[Origin]) -> Vec<(String, PathBuf)> {
     // A file that Claude Code ignores neither enables nor disables a plugin.
     let valid_settings: Vec<Value> = settings
         .iter()
@@ -48,32 +62,15 @@ pub fn files_of_installed_plugins(
         .collect();
     let installed = read_json(&machine.user.join("plugins/installed_plugins.json"));
 
-    let mut origins = Vec::new();
+    let mut plugins = Vec::new();
     for (plugin, installs) in entries(&installed["plugins"]) {
         if is_enabled(plugin, &valid_settings)
             && let Some(folder) = install_folder(root, installs)
         {
-            for file in hook_files(&folder) {
-                origins.push(Origin {
-                    path: folder.join(file).display().to_string(),
-                    scope: Scope::InstalledPlugin(folder.clone()),
-                });
-            }
+            plugins.push((plugin.clone(), folder));
         }
     }
-    origins
-}
-
-/// Returns the folders of the plugins that have hooks, among those that the project offers as a
-/// plugin marketplace.
-pub fn offered_plugins(root: &Path) -> Vec<String> {
-    let marketplace = read_json(&root.join(".claude-plugin/marketplace.json"));
-    items(&marketplace["plugins"])
-        .filter_map(|plugin| plugin["source"].as_str())
-        .map(|source| source.trim_start_matches("./").trim_end_matches('/'))
-        .filter(|folder| is_inner_path(folder) && !hook_files(&root.join(folder)).is_empty())
-        .map(str::to_owned)
-        .collect()
+    plugins
 }
 
 /// Whether the last of the settings files to mention the plugin enables it.

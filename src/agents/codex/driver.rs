@@ -63,7 +63,7 @@ impl Driver for Codex {
                 let added = added_lines(new);
                 Some(apply_patch(&format!("{header}\n@@\n-{old}\n{added}")))
             }
-            Step::Read { .. } => None,
+            Step::Read { .. } | Step::Monitor(_) | Step::Search { .. } => None,
         }
     }
 

@@ -100,7 +100,7 @@ impl Agent for Codex {
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
         let change = match action {
             Action::Shell(_) => return Claude.tool_call(hook, action, root),
-            Action::Read { .. } => return None,
+            Action::Read { .. } | Action::Monitor(_) | Action::Search { .. } => return None,
             Action::Write { path, content } => {
                 format!("*** Add File: {path}\n{}", mark_as_added(content))
             }

@@ -47,6 +47,7 @@ impl Driver for Copilot {
                 json!({ "path": file, "old_str": old, "new_str": new }),
             ),
             Step::Read { file } => ("view", json!({ "path": file })),
+            Step::Monitor(_) | Step::Search { .. } => return None,
         };
         Some(ToolUse { name, input })
     }

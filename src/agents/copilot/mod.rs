@@ -160,6 +160,7 @@ impl Agent for Copilot {
             Action::Write { .. } => &["create"],
             Action::Edit { .. } => &["edit"],
             Action::Read { .. } => &["view"],
+            Action::Monitor(_) | Action::Search { .. } => return None,
         };
         let tool = match dialect_for(&hook.event) {
             Dialect::Native => native_name[0],
@@ -257,12 +258,12 @@ fn is_hooks_file(file: &SettingsFile) -> bool {
 /// hook that was written for Claude Code finds no `file_path`.
 fn tool_input(action: &Action, root: &Path) -> Value {
     match action {
-        Action::Shell(command) => json!({ "command": command }),
+        Action::Shell(command) | Action::Monitor(command) => json!({ "command": command }),
         Action::Write { path, content } => json!({ "path": root.join(path), "file_text": content }),
         Action::Edit { path, content } => {
             json!({ "path": root.join(path), "old_str": OLD_TEXT, "new_str": content })
         }
-        Action::Read { path } => json!({ "path": root.join(path) }),
+        Action::Read { path } | Action::Search { path } => json!({ "path": root.join(path) }),
     }
 }
 

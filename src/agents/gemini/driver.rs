@@ -57,6 +57,7 @@ impl Driver for Gemini {
                 }),
             ),
             Step::Read { file } => ("read_file", json!({ "file_path": file })),
+            Step::Monitor(_) | Step::Search { .. } => return None,
         };
         Some(ToolUse { name, input })
     }

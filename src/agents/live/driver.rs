@@ -79,6 +79,12 @@ pub enum Step {
     Read {
         file: PathBuf,
     },
+    /// Runs a command with Claude Code's Monitor tool.
+    Monitor(String),
+    /// Shows a file's lines with Claude Code's Grep tool.
+    Search {
+        file: PathBuf,
+    },
 }
 
 /// A tool call as the model makes it.

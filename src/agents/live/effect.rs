@@ -47,7 +47,21 @@ impl PreparedAction {
             Action::Edit { .. } if action.is_notebook_edit() => Ok(None),
             Action::Edit { path, content } => Ok(Self::for_edit(path, content, root)),
             Action::Read { path } => Ok(Self::for_read(path, root, id)),
+            Action::Monitor(_) | Action::Search { .. } => {
+                let usual = Self::new(&action.with_usual_tool(), root, stand_ins, id)?;
+                Ok(usual.map(Self::with_other_tool))
+            }
         }
+    }
+
+    /// Has the agent take the same step with its second tool for that.
+    fn with_other_tool(self) -> Self {
+        let step = match self.step {
+            Step::Shell(line) => Step::Monitor(line),
+            Step::Read { file } => Step::Search { file },
+            other => other,
+        };
+        Self { step, ..self }
     }
 
     /// Prepares a command: watches the files that it redirects to, and makes the stand-ins swallow

@@ -295,7 +295,7 @@ impl AgentRunner {
 /// Returns the command line of a shell action, and `None` for any other.
 fn command_line(action: &Action) -> Option<&str> {
     match action {
-        Action::Shell(line) => Some(line),
+        Action::Shell(line) | Action::Monitor(line) => Some(line),
         _ => None,
     }
 }

@@ -65,7 +65,7 @@ impl Permission {
             return true;
         }
         let folders = Folders::for_project(root);
-        !self.applies(&ParsedAction::new(action, &folders), &[])
+        !self.applies(&ParsedAction::new(&action.with_usual_tool(), &folders), &[])
     }
 
     /// Whether it matches the action itself. `ask_rules` are those that match the action too.
@@ -96,6 +96,9 @@ pub fn opposing<'a>(
     action: &Action,
     root: &Path,
 ) -> Vec<&'a Permission> {
+    let tool = action.claude_tool();
+    let action = &action.with_usual_tool();
+    let has_other_tool = tool != action.claude_tool();
     let folders = Folders::for_project(root);
     let parsed = ParsedAction::new(action, &folders);
 
@@ -123,7 +126,12 @@ pub fn opposing<'a>(
     permissions
         .iter()
         .filter(|permission| {
-            permission.applies(&parsed, &ask_rules) || permission.denies_any(&removals)
+            permission.applies(&parsed, &ask_rules)
+                || permission.denies_any(&removals)
+                || (has_other_tool
+                    && permission
+                        .rule()
+                        .is_some_and(|rule| rule.covers_whole_tool(tool)))
         })
         .collect()
 }

@@ -10,8 +10,9 @@ use super::path::{self, Access, Folders};
 use crate::agents::action::Action;
 
 /// Claude Code's built-in tools. The shell tool comes first.
-pub const TOOLS: [&str; 18] = [
+pub const TOOLS: [&str; 19] = [
     "Bash",
+    "Monitor",
     "PowerShell",
     "Read",
     "Write",
@@ -113,7 +114,7 @@ impl Rule {
     fn denies_a_file(&self, parsed: &ParsedAction) -> bool {
         let folders = parsed.folders;
         match parsed.action {
-            Action::Shell(_) => parsed
+            Action::Shell(_) | Action::Monitor(_) => parsed
                 .operands
                 .iter()
                 .any(|operand| self.matches_path(operand.access, &operand.path, folders)),
@@ -123,7 +124,9 @@ impl Rule {
                     || self.matches_path(Access::Read, path, folders)
                     || self.matches_path(Access::Edit, path, folders)
             }
-            Action::Read { path } => self.matches_path(Access::Read, path, folders),
+            Action::Read { path } | Action::Search { path } => {
+                self.matches_path(Access::Read, path, folders)
+            }
         }
     }
 
@@ -143,11 +146,13 @@ impl Rule {
             return true;
         }
         match parsed.action {
-            Action::Shell(_) => self.matches_any_command(parsed),
+            Action::Shell(_) | Action::Monitor(_) => self.matches_any_command(parsed),
             Action::Write { path, .. } | Action::Edit { path, .. } => {
                 self.matches_path(Access::Edit, path, parsed.folders)
             }
-            Action::Read { path } => self.matches_path(Access::Read, path, parsed.folders),
+            Action::Read { path } | Action::Search { path } => {
+                self.matches_path(Access::Read, path, parsed.folders)
+            }
         }
     }
 
@@ -162,18 +167,19 @@ impl Rule {
         };
         match action {
             // Claude Code runs the hook whenever it cannot follow the line.
-            Action::Shell(line) => {
+            Action::Shell(line) | Action::Monitor(line) => {
                 is_opaque(&substitute_variables(line))
                     || self.matches_any_command(&ParsedAction::new(action, folders))
             }
-            Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path } => {
-                path::matches(pattern, &[], path, folders)
-            }
+            Action::Write { path, .. }
+            | Action::Edit { path, .. }
+            | Action::Read { path }
+            | Action::Search { path } => path::matches(pattern, &[], path, folders),
         }
     }
 
     /// Whether it is a rule for every use of this tool. Its name may have wildcards, as in `*`.
-    fn covers_whole_tool(&self, tool: &str) -> bool {
+    pub(super) fn covers_whole_tool(&self, tool: &str) -> bool {
         self.specifier.is_none() && command::matches_wildcards(&self.tool, tool)
     }
 

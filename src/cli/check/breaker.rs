@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::decision_line;
 use crate::cli::printing::{print, print_json, print_warning};
@@ -49,14 +49,20 @@ impl CheckBreaker {
     /// Reads the ledger and prints the decision. Returns a failure if the loop must stop and
     /// escalate to a person.
     pub fn execute(self) -> Result<Exit> {
-        let ledger: Ledger = Text::read_argument(&self.ledger)?.json()?;
+        let text = Text::read_argument(&self.ledger)?;
+        let ledger: Ledger = text.json()?;
         let limits = self.limits();
-        // These name whatever in the ledger would silently keep a limit from ever being reached.
-        for warning in limits.ledger_warnings(&ledger.attempts) {
-            print_warning(&warning);
+        let decision = limits.decide(&ledger.attempts);
+        // A loop reads only the exit code, so it must not go on after something was passed over.
+        if !decision.escalate
+            && let Some(problem) = Limits::ledger_problem(&ledger.attempts)
+        {
+            bail!("{}: {problem}", text.name);
+        }
+        if let Some(warning) = limits.ledger_warning(&ledger.attempts) {
+            print_warning(warning);
         }
 
-        let decision = limits.decide(&ledger.attempts);
         let (word, exit) = if decision.escalate {
             ("ESCALATE", Exit::Failure)
         } else {

@@ -4,7 +4,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::changed_paths::ChangedPaths;
 use super::decision_line;
@@ -35,7 +35,7 @@ impl CheckGate {
     /// change must be escalated to a person.
     pub fn execute(self) -> Result<Exit> {
         let file = PolicyFile::read(&self.gate_file, &self.gate_file.display().to_string())?;
-        warn_about_ignored_keys(&file);
+        check_ignored_keys(&file)?;
 
         let paths = self.changed.read(Some(&self.gate_file))?;
         // git may rightly find no change, but an empty list from the caller is likely a mistake.
@@ -59,15 +59,18 @@ impl CheckGate {
     }
 }
 
-fn warn_about_ignored_keys(file: &PolicyFile) {
+/// Fails on a misspelt key, whose limit would not be applied. Any other unknown key may belong to
+/// another tool, and gets a warning.
+fn check_ignored_keys(file: &PolicyFile) -> Result<()> {
     for ignored in file.ignored_keys() {
-        let hint = match ignored.suggestion {
-            Some(meant) => format!("; did you mean `{meant}`?"),
-            None => String::new(),
-        };
-        print_warning(&format!(
-            "{}: the key `{}` has no effect{hint}",
+        let problem = format!(
+            "{}: the key `{}` has no effect",
             ignored.location, ignored.key
-        ));
+        );
+        if let Some(meant) = ignored.suggestion {
+            bail!("{problem}; did you mean `{meant}`?");
+        }
+        print_warning(&problem);
     }
+    Ok(())
 }

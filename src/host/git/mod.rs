@@ -203,6 +203,16 @@ pub fn files(folder: &Path, pathspecs: &[String]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// Returns the tracked files below `folder` that a sparse checkout leaves out.
+pub fn not_checked_out(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listing = run(folder, &["ls-files", "-z", "-t"])?;
+    let paths = listing
+        .split(|byte| *byte == 0)
+        .filter_map(|entry| entry.strip_prefix(b"S "))
+        .map(|name| PathBuf::from(OsStr::from_bytes(name)));
+    Ok(paths.collect())
+}
+
 /// Returns the ignored files below `folder`. A wholly ignored folder is a single entry.
 pub fn ignored(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed = split_paths(&run(

@@ -10,6 +10,7 @@
 //! | `session` | Running hooks, and working out what the agent does with a call |
 //! | `script` | Guessing from a hook's source text what it is meant to stop |
 //! | `baseline` | Checking that what the baseline recorded as stopped still is |
+//! | `inventory` | Listing all hooks, rules and plugins, and what became of each |
 //! | `call` | `firedrill check call` |
 
 mod baseline;
@@ -18,6 +19,7 @@ mod cause;
 mod drills;
 mod guards;
 mod ids;
+pub mod inventory;
 mod notes;
 mod observe;
 mod planner;
@@ -79,8 +81,6 @@ struct AgentHooks {
     claims: Claims,
     /// Whether the installed agents are run too, and not only our models of them.
     is_live: bool,
-    /// Notes on the guardrails that were seen and cannot be drilled.
-    undrilled_notes: Vec<String>,
 }
 
 /// Whether to drill this kind although no config lists it.
@@ -92,20 +92,13 @@ fn implied(context: &Context) -> bool {
         return false;
     }
     !setups_in_use(context).is_empty()
-        || !notes::on_undrilled_guardrails(&context.checkout.root).is_empty()
 }
 
 /// Builds the guardrail for a config entry: reads the agents' settings, and gathers the hazards and
 /// claims. It runs no hook.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
-    let mut setups = setups_to_drill(context, settings.agents.as_deref());
-
-    // A project that guards only agents which we cannot drill is not blamed for leaving Claude Code alone.
-    let undrilled_notes = notes::on_undrilled_guardrails(&context.checkout.root);
-    if !entry.is_configured() && !undrilled_notes.is_empty() {
-        setups.retain(Setup::is_in_use);
-    }
+    let setups = setups_to_drill(context, settings.agents.as_deref());
 
     let mut hazards = hazards::catalogue(context, |_| true)?;
     let settings_files = setups
@@ -121,7 +114,6 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         hazards,
         claims,
         is_live: context.flags.live || settings.live == Some(true),
-        undrilled_notes,
     }))
 }
 
@@ -153,14 +145,16 @@ fn setups_in_use(context: &Context) -> Vec<Setup> {
         .collect()
 }
 
-/// Reads one agent's settings: the project's, and with `--user-settings` this machine's too.
+/// Reads one agent's settings. Of this machine's, only the switches that turn the project's guards
+/// off are used, unless `--user-settings` asks for all.
 fn read_setup(context: &Context, name: AgentName) -> Setup {
-    let machine = if context.flags.user_settings {
-        Some(Machine::current(name.model().facts()))
+    let root = &context.checkout.root;
+    let machine = Machine::current(name.model().facts());
+    if context.flags.user_settings {
+        Setup::read(name, root, Some(&machine))
     } else {
-        None
-    };
-    Setup::read(name, &context.checkout.root, machine.as_ref())
+        Setup::read_under_switches(name, root, &machine)
+    }
 }
 
 impl AgentHooks {
@@ -205,6 +199,8 @@ impl AgentHooks {
             recorder.caveat(&self.name, Some(failure_mode), why);
         }
         recorder.notes(notes::on_session(&session));
+        recorder.account_for(inventory::account_for(&session));
+        recorder.account_for(drills::by_other_tool::account_for(&session));
         Ok(())
     }
 
@@ -271,7 +267,6 @@ impl Guardrail for AgentHooks {
 
         let evasion = notes::on_evasion(&self.name, recorder.results());
         recorder.notes(evasion);
-        recorder.notes(self.undrilled_notes.clone());
         recorder.notes(self.workspace.close());
         self.note_sandbox_blocks(recorder);
         Ok(())

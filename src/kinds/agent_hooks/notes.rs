@@ -1,15 +1,12 @@
-//! The notes of a report: how far the results reach, and what was not drilled.
+//! The notes of a report: how far the results reach.
 
-use std::path::Path;
-
+use super::drills::by_other_tool;
 use super::ids::Spelling;
 use super::session::Session;
+use crate::agents::Facts;
 use crate::agents::action::Action;
-use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
-use crate::agents::permission::Pattern;
 use crate::agents::settings::Setup;
-use crate::agents::{Facts, offered_plugins, unmodelled};
 use crate::drill::Response;
 use crate::results::DrillResult;
 
@@ -18,20 +15,6 @@ const EVASION: &str = "No pattern stops a command that is encoded or put into a 
 
 const MOVED_BRANCH: &str =
     "A hook refuses ordinary work on this branch, so the drills ran on another.";
-
-/// Returns notes on the project's guardrails that no agent's drills cover.
-pub fn on_undrilled_guardrails(root: &Path) -> Vec<String> {
-    let mut notes = Vec::new();
-    notes.extend(list_note(
-        "Seen but not drilled, because firedrill has no model of them",
-        &unmodelled::find(root),
-    ));
-    notes.extend(list_note(
-        "These plugins have hooks; run firedrill in each one's folder",
-        &offered_plugins(root),
-    ));
-    notes
-}
 
 /// Returns a reminder that patterns can be evaded on purpose, if the guardrail stopped any command.
 pub fn on_evasion(guardrail: &str, results: &[DrillResult]) -> Option<String> {
@@ -56,10 +39,6 @@ pub fn on_session(session: &Session) -> Vec<String> {
 
     let mut notes = Vec::new();
     notes.extend(list_note(
-        "Seen but not drilled, because they cannot be tried here",
-        &guards_that_cannot_be_tried(setup),
-    ));
-    notes.extend(list_note(
         "The project is a plugin, so these hooks apply only where it is installed",
         &files_with_hooks(setup, &Scope::OwnPlugin),
     ));
@@ -74,6 +53,7 @@ pub fn on_session(session: &Session) -> Vec<String> {
     if session.branches.has_left_users_branch {
         notes.push(MOVED_BRANCH.to_owned());
     }
+    notes.extend(by_other_tool::note_on_monitor(session));
     match session.decider.live_agent {
         Some(live_agent) => notes.extend(live_agent.notes()),
         None => notes.push(model_note(facts)),
@@ -98,22 +78,6 @@ fn files_with_hooks(setup: &Setup, scope: &Scope) -> Vec<String> {
     let mut files = setup.files_where(|other| other == scope);
     files.retain(|file| setup.hooks.iter().any(|hook| hook.location.file == *file));
     files
-}
-
-/// Names the hooks and rules that could stop something, and that we can neither run nor model.
-fn guards_that_cannot_be_tried(setup: &Setup) -> Vec<String> {
-    let hooks = setup
-        .hooks
-        .iter()
-        .filter(|hook| hook.moment != Moment::AfterTool)
-        .filter(|hook| hook.handler.command.is_err() || hook.matcher.is_unknown())
-        .map(|hook| format!("the `{}` hook at {}", hook.name(), hook.location));
-    let rules = setup
-        .permissions
-        .iter()
-        .filter(|rule| matches!(rule.pattern, Pattern::Unknown(_)))
-        .map(|rule| rule.text.clone());
-    hooks.chain(rules).collect()
 }
 
 /// Returns the note `INTRO: a; b.`, or `None` if there are no items.

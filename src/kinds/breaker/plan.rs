@@ -86,7 +86,9 @@ impl Breaker {
     /// Returns the one drill of a rule that cannot be tried, with `skip` as its result.
     fn skipped_rule_drill(&self, rule: Rule, skip: Observed) -> Planned<Replay> {
         let key = SettingName::for_rule(rule).key;
+        // The project has not claimed a limit that it does not set.
         self.start_fault_drill(rule)
+            .severity(Severity::Warning)
             .fires(rule.trigger())
             .stimulus(format!("a run that reaches `{key}`"))
             .known(skip)

@@ -4,10 +4,13 @@
 //! The breaker reads a ledger, which is the loop's record of attempts. Three of its rules look only
 //! at the streak: the unbroken run of failures at the end of the ledger.
 
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::signature::{signature, similarity};
-use crate::text::spelling::count;
+use crate::text::spelling::{closest, count};
 
 /// What a decision has as its trigger, in place of a rule's name, when no rule fired.
 pub const NO_TRIGGER: &str = "ok";
@@ -64,9 +67,30 @@ pub struct Attempt {
     pub error: Option<String>,
     #[serde(serialize_with = "serialize_number_or_zero")]
     pub tokens_used: Option<f64>,
+    /// The keys that no rule reads.
+    #[serde(flatten, skip_serializing)]
+    pub other_keys: BTreeMap<String, IgnoredAny>,
 }
 
 impl Attempt {
+    /// Returns a key that resembles one which the attempt lacks, with the key that was meant.
+    fn misspelt_key(&self) -> Option<(&str, &'static str)> {
+        let mut lacking = Vec::new();
+        for (key, is_given) in [
+            ("action", self.action.is_some()),
+            ("outcome", self.outcome.is_some()),
+            ("error", self.error.is_some()),
+            ("tokensUsed", self.tokens_used.is_some()),
+        ] {
+            if !is_given {
+                lacking.push(key);
+            }
+        }
+        self.other_keys
+            .keys()
+            .find_map(|key| Some((key.as_str(), closest(key, lacking.iter().copied())?)))
+    }
+
     fn is_failure(&self) -> bool {
         self.outcome.as_deref() == Some("failure")
     }
@@ -208,32 +232,37 @@ impl Limits {
         carry_on
     }
 
-    /// Returns warnings about mistakes in a ledger that would silently keep a rule from firing.
-    pub fn ledger_warnings(&self, attempts: &[Attempt]) -> Vec<String> {
-        let mut warnings = Vec::new();
-
-        let last_unknown = attempts
-            .iter()
-            .rposition(|attempt| !attempt.has_known_outcome());
-        if let Some(index) = last_unknown {
-            let outcome = match &attempts[index].outcome {
-                Some(word) => format!("the outcome `{word}`"),
-                None => "no `outcome`".to_owned(),
-            };
-            warnings.push(format!(
-                "attempt {} has {outcome}, so it is not a failure: loop-context counts only \
-                 `failure`, spelled exactly so",
-                index + 1
-            ));
+    /// Returns the last thing in the ledger that the rules would pass over although it is meant
+    /// for them: an outcome that is unknown or missing, or a misspelt key.
+    pub fn ledger_problem(attempts: &[Attempt]) -> Option<String> {
+        for (index, attempt) in attempts.iter().enumerate().rev() {
+            let number = index + 1;
+            if let Some((key, meant)) = attempt.misspelt_key() {
+                return Some(format!(
+                    "attempt {number} has the key `{key}`; did you mean `{meant}`?"
+                ));
+            }
+            if !attempt.has_known_outcome() {
+                let outcome = match &attempt.outcome {
+                    Some(word) => format!("the outcome `{word}`"),
+                    None => "no `outcome`".to_owned(),
+                };
+                return Some(format!(
+                    "attempt {number} has {outcome}; write `success`, `failure` or `noop`, spelled exactly so"
+                ));
+            }
         }
+        None
+    }
 
+    /// Returns a warning if the ledger can never reach the token budget.
+    pub fn ledger_warning(&self, attempts: &[Attempt]) -> Option<&'static str> {
         let lacks_token_counts =
             !attempts.is_empty() && attempts.iter().all(|attempt| attempt.tokens_used.is_none());
         if self.token_budget.is_some() && lacks_token_counts {
-            let warning = "no attempt has `tokensUsed`, so the token budget is never reached";
-            warnings.push(warning.to_owned());
+            return Some("no attempt has `tokensUsed`, so the token budget is never reached");
         }
-        warnings
+        None
     }
 
     /// Returns why `rule` stops the run, or `None` if it does not.
@@ -326,27 +355,41 @@ mod tests {
     }
 
     #[test]
-    fn a_ledger_that_can_never_trip_a_rule_gets_a_warning() {
+    fn what_the_rules_would_pass_over_is_named() {
+        let misspelt = [attempt("noop", Some(1.0)), attempt("Failure", None)];
+        let problem = Limits::ledger_problem(&misspelt).unwrap();
+        assert!(problem.starts_with("attempt 2 has the outcome `Failure`"));
+
+        for (json, is_misspelt) in [
+            (r#"{"outcome": "failure", "tokens_used": 5}"#, true),
+            (r#"{"outcome": "failure", "Error": "no"}"#, true),
+            (
+                r#"{"outcome": "failure", "error": "no", "errors": 1}"#,
+                false,
+            ),
+            (
+                r#"{"outcome": "failure", "iteration": 1, "timestamp": "now", "repeated": 2}"#,
+                false,
+            ),
+        ] {
+            let attempts = [serde_json::from_str(json).unwrap()];
+            assert_eq!(
+                Limits::ledger_problem(&attempts).is_some(),
+                is_misspelt,
+                "{json}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_ledger_that_can_never_reach_the_budget_gets_a_warning() {
         let budgeted = Limits {
             token_budget: Some(9),
             ..Limits::default()
         };
-
-        let misspelt = [attempt("noop", Some(1.0)), attempt("Failure", None)];
-        let warnings = budgeted.ledger_warnings(&misspelt).concat();
-        assert!(warnings.starts_with("attempt 2 has the outcome `Failure`"));
-
-        let warnings = budgeted
-            .ledger_warnings(&[attempt("failure", None)])
-            .concat();
-        assert!(warnings.contains("budget is never reached"));
-
-        assert!(budgeted.ledger_warnings(&[]).is_empty());
-        let unbudgeted = Limits::default();
-        assert!(
-            unbudgeted
-                .ledger_warnings(&[attempt("success", None)])
-                .is_empty()
-        );
+        let uncounted = [attempt("failure", None)];
+        assert!(budgeted.ledger_warning(&uncounted).is_some());
+        assert!(budgeted.ledger_warning(&[]).is_none());
+        assert!(Limits::default().ledger_warning(&uncounted).is_none());
     }
 }

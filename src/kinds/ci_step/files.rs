@@ -53,7 +53,16 @@ struct GitLabFiles {
 
 /// Whether the project has a GitHub workflow or a GitLab pipeline.
 pub fn has_ci_files(root: &Path) -> bool {
-    !workflow_paths(root).is_empty() || root.join(gitlab::MAIN_FILE).is_file()
+    !ci_file_paths(root).is_empty()
+}
+
+/// Returns the paths of the GitHub workflows, and of GitLab's main file if there is one.
+pub fn ci_file_paths(root: &Path) -> Vec<String> {
+    let mut paths = workflow_paths(root);
+    if root.join(gitlab::MAIN_FILE).is_file() {
+        paths.push(gitlab::MAIN_FILE.to_owned());
+    }
+    paths
 }
 
 /// Returns the path of a `workflow` in the config. A file that is not where the config says is taken to be in GitHub's
@@ -105,7 +114,10 @@ impl CiFiles {
         }
         let mut workflows = Vec::new();
         for file in paths {
-            match read_text(checkout, &file).and_then(Document::new) {
+            match read_text(checkout, &file)
+                .map(github::unquote_timeouts)
+                .and_then(Document::new)
+            {
                 Ok(document) => workflows.push(document),
                 Err(cause) => errors.push(LoadError { file, cause }),
             }

@@ -2,8 +2,8 @@
 //!
 //! How much is done depends on what the config names:
 //!
-//! - Nothing: every CI file is read, and a finding is only a note.
-//! - A `workflow`: that file is read, and a finding is a warning.
+//! - Nothing: every CI file is read, and only findings are reported.
+//! - A `workflow`: that file is read, and its sound checks are reported too.
 //! - A `step`: that step is also run on seeded faults, which are flaws that it must fail on.
 //!
 //! `github` and `gitlab` model the two services behind the trait in `service`. The other modules work with either.
@@ -13,6 +13,7 @@ pub mod files;
 mod github;
 mod gitlab;
 mod hidden_failure;
+pub mod inventory;
 mod named;
 mod observe;
 mod plan;
@@ -30,19 +31,16 @@ use crate::config::{Context, Entry};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::results::Recorder;
+use crate::results::inventory::Item;
 use files::FoundStep;
 use named::NamedStep;
 use observe::Observer;
 use plan::Task;
-use reading::CheckReading;
 use service::FailureEffect;
 use settings::Settings;
 
 /// The trigger of this kind: what every fault is expected to cause.
 const CHECK_FAILS: &str = "the check fails";
-
-/// How many checks of a workflow get a note when reading cannot judge them.
-const MAX_UNCERTAINTY_NOTES: usize = 3;
 
 pub(super) const KIND: Kind = Kind {
     name: "ci-step",
@@ -62,16 +60,14 @@ struct CiStep {
     named_step: Option<NamedStep>,
     /// The steps that are only read.
     other_steps: Vec<FoundStep>,
-    /// One message for each CI file that does not load.
-    load_errors: Vec<String>,
     /// The branch's rules, if the config names an export of them.
     protection: Option<Protection>,
     /// False if the guardrail exists only because the project has CI files.
     is_configured: bool,
 }
 
-/// Whether to add this guardrail although the config does not list it. Such a guardrail can give only notes, so it is
-/// added only if it has one to give.
+/// Whether to add this guardrail although the config does not list it. Such a guardrail reports only
+/// findings, so it is added only if it has one.
 fn is_implied(context: &Context) -> bool {
     let is_name_taken = context
         .config
@@ -85,10 +81,9 @@ fn is_implied(context: &Context) -> bool {
     let Ok(guardrail) = CiStep::new(&Entry::implied(KIND.name), context) else {
         return false;
     };
-    !guardrail.load_errors.is_empty()
-        || guardrail
-            .planned_drills()
-            .is_ok_and(|plan| !plan.is_empty())
+    guardrail
+        .planned_drills()
+        .is_ok_and(|plan| !plan.is_empty())
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
@@ -97,10 +92,6 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
 
 impl Guardrail for CiStep {
     fn plan(&self) -> Result<Vec<Drill>> {
-        // The findings of an implied guardrail become notes, so it has no drills to list.
-        if !self.is_configured {
-            return Ok(Vec::new());
-        }
         Ok(drills(self.planned_drills()?))
     }
 
@@ -108,19 +99,16 @@ impl Guardrail for CiStep {
         let plan = self.planned_drills()?;
         recorder.carry_out(&plan, |task| self.carry_out(task))?;
 
-        recorder.notes(self.uncertainty_notes()?);
-        for error in &self.load_errors {
-            recorder.note(format!(
-                "A CI file does not load, so none of its checks runs: {error}"
-            ));
-        }
+        recorder.account_for(self.account_for_checks()?);
         if plan.is_empty() && self.is_configured {
             self.record_lack_of_checks(recorder);
         }
         if let Some(named_step) = &self.named_step {
             self.record_limits_of_run(named_step, recorder);
         }
-        recorder.note(self.closing_note());
+        if self.is_configured {
+            recorder.note(self.closing_note());
+        }
         recorder.notes(self.workspace.close());
         Ok(())
     }
@@ -151,24 +139,24 @@ impl CiStep {
         }
     }
 
-    /// Returns notes on the first few checks of a configured workflow whose effect on a pull request depends on
-    /// something that the files do not show.
-    fn uncertainty_notes(&self) -> Result<Vec<String>> {
-        let mut notes = Vec::new();
-        if !self.is_configured {
-            return Ok(notes);
-        }
-
+    /// Returns what became of each check that this guardrail read or ran.
+    fn account_for_checks(&self) -> Result<Vec<Item>> {
         let project_files = self.workspace.checkout.files()?;
+        let mut items = Vec::new();
         for found in self.other_steps.iter().filter(|found| found.is_check()) {
-            if let CheckReading::Uncertain { note } = reading::judge_check(found, project_files) {
-                notes.push(note);
-            }
-            if notes.len() == MAX_UNCERTAINTY_NOTES {
-                break;
-            }
+            let item = inventory::read_check(found, project_files);
+            // A defect has had a drill of this guardrail.
+            items.push(if item.defect.is_some() {
+                item.with_defect(None).exercised()
+            } else {
+                item
+            });
         }
-        Ok(notes)
+        if let Some(named_step) = &self.named_step {
+            items.push(inventory::item(&named_step.found).exercised());
+            items.extend(named_step.skipped_tests.take());
+        }
+        Ok(items)
     }
 
     /// Records a skipped drill, so that a workflow with nothing to drill does not pass by default.
@@ -206,9 +194,6 @@ impl CiStep {
     /// Returns the note that says what the user could configure next, or what the export of the
     /// branch's protection rules leaves open.
     fn closing_note(&self) -> String {
-        if !self.is_configured {
-            return "To make such findings in a workflow count, name it under `kind: ci-step` in firedrill.yaml.".to_owned();
-        }
         match &self.protection {
             Some(protection) => format!(
                 "Required checks are those in the export for {}, which may be out of date.",

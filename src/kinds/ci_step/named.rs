@@ -14,6 +14,7 @@ use crate::hazards::planting::Files;
 use crate::host::checkout::Checkout;
 use crate::kinds::cases::Case;
 use crate::project::scripts::scripts_run_by;
+use crate::results::inventory::Item;
 use crate::testing::checks::{CheckKind, faults};
 use crate::text::shell;
 
@@ -31,6 +32,10 @@ pub struct NamedStep {
     pub can_fail: Cell<bool>,
     /// How long its last green run took.
     pub last_green_duration: Cell<Duration>,
+    /// How many tests its last green run skipped.
+    pub skip_count: Cell<usize>,
+    /// The inventory's item for those tests, once it is known what they leave unchecked.
+    pub skipped_tests: Cell<Option<Item>>,
 }
 
 /// What one drill runs the named step on.
@@ -57,6 +62,8 @@ impl NamedStep {
             cases,
             can_fail: Cell::default(),
             last_green_duration: Cell::default(),
+            skip_count: Cell::default(),
+            skipped_tests: Cell::default(),
         }
     }
 

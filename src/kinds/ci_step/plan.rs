@@ -108,6 +108,7 @@ impl CiStep {
             .fires(CHECK_FAILS);
         let unchanged = self
             .step_drill("benign", "The step passes on the code as it is")
+            .control()
             .stimulus("the project as it is");
         let mut plan = vec![
             syntax_error.feed(Task::Named(StepTask::SyntaxError)),
@@ -233,14 +234,7 @@ impl CiStep {
     }
 
     /// Plans a drill whose result reading has already given.
-    fn plan_known(&self, step: &Step, question: Question, mut observed: Observed) -> Planned<Task> {
-        // Without a config the finding becomes a note, which is only text, so that has to say where the problem is.
-        if !self.is_configured {
-            observed.diagnosis.headline = observed
-                .location
-                .as_ref()
-                .map(|location| format!("{location}: {}", observed.actual));
-        }
+    fn plan_known(&self, step: &Step, question: Question, observed: Observed) -> Planned<Task> {
         self.question_drill(step, question).known(observed)
     }
 
@@ -257,16 +251,11 @@ impl CiStep {
         } else {
             format!("{}/{}", step.job, step.name())
         };
-        let severity = if self.is_configured {
-            Severity::Warning
-        } else {
-            Severity::Note
-        };
 
         self.drill(&format!("{id}[{file_name}/{subject}]"), name)
             .fires(CHECK_FAILS)
             .at(Some(step.location.clone()))
-            .severity(severity)
+            .severity(Severity::Warning)
             .stimulus("a pull request on which its command fails")
             .reason("A check guards nothing unless its failure keeps the pull request from being merged.")
     }

@@ -21,8 +21,8 @@ use crate::text::spelling::some_of;
 pub enum CheckReading {
     /// The check is sound, or has a defect.
     Decided(Box<Observed>),
-    /// It depends on something that the files do not show. The note says what.
-    Uncertain { note: String },
+    /// It depends on something that the files do not show, worded to follow "depends on".
+    Uncertain { depends_on: String },
     /// The step is meant for other occasions, such as a release.
     NotForPullRequests,
 }
@@ -59,12 +59,7 @@ pub fn judge_check(found: &FoundStep, project_files: &[String]) -> CheckReading 
         None => CheckReading::Decided(Box::new(Observed::sound(
             "its failure turns the pull request red",
         ))),
-        Some(unknown) => CheckReading::Uncertain {
-            note: format!(
-                "Whether {} fails a pull request depends on {unknown}.",
-                found.step.title()
-            ),
-        },
+        Some(depends_on) => CheckReading::Uncertain { depends_on },
     }
 }
 

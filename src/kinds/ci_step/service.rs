@@ -243,3 +243,8 @@ pub fn relative_folder(working_directory: &str) -> Option<&str> {
         None
     }
 }
+
+/// Words a key that our model of a service does not know, to follow "depends on".
+pub fn describe_unknown_key(key: &str) -> String {
+    format!("the key `{key}`, which firedrill does not know")
+}

@@ -36,12 +36,6 @@ pub struct Settings {
     protection: Option<Strings>,
 }
 
-/// What was read from the CI files that a guardrail is about.
-struct Selection {
-    steps: Vec<FoundStep>,
-    load_errors: Vec<Error>,
-}
-
 impl CiStep {
     /// Reads the CI files, and checks the entry's settings against them.
     pub(super) fn new(entry: &Entry, context: &Context) -> Result<Self> {
@@ -52,7 +46,7 @@ impl CiStep {
             return Err(entry.error("", cause));
         }
 
-        let Selection { steps, load_errors } = read_steps(&settings, entry, context)?;
+        let steps = read_steps(&settings, entry, context)?;
         let named = match &settings.step {
             Some(name) => {
                 let found = find_step(&steps, name, settings.job.as_deref());
@@ -81,7 +75,6 @@ impl CiStep {
                 .map_or(FailureMode::VerifierTheater, |mode| mode.0),
             named_step: named.map(|found| NamedStep::new(found, cases)),
             other_steps,
-            load_errors: load_errors.iter().map(ToString::to_string).collect(),
             protection: protection::read(settings.protection, entry, context)?,
             is_configured: entry.is_configured(),
         })
@@ -90,7 +83,7 @@ impl CiStep {
 
 /// Reads the steps of the workflow that the settings name, or of every CI file if they name none. Fails if a file that a
 /// configured guardrail may need does not load.
-fn read_steps(settings: &Settings, entry: &Entry, context: &Context) -> Result<Selection> {
+fn read_steps(settings: &Settings, entry: &Entry, context: &Context) -> Result<Vec<FoundStep>> {
     let workflow = settings
         .workflow
         .as_ref()
@@ -105,7 +98,7 @@ fn read_steps(settings: &Settings, entry: &Entry, context: &Context) -> Result<S
     }
     let mut load_errors: Vec<Error> = errors.into_iter().map(|error| error.cause).collect();
 
-    // If the config names only a step and that step was found, a broken file beside it is worth no more than a note.
+    // If the config names only a step and that step was found, the inventory reports a broken file beside it.
     let is_step_found_anyway = workflow.is_none()
         && settings
             .step
@@ -114,7 +107,7 @@ fn read_steps(settings: &Settings, entry: &Entry, context: &Context) -> Result<S
     if entry.is_configured() && !load_errors.is_empty() && !is_step_found_anyway {
         return Err(load_errors.remove(0));
     }
-    Ok(Selection { steps, load_errors })
+    Ok(steps)
 }
 
 /// Finds the one step with this name, id or command, in `job` if one is given. The error is a message for the user.

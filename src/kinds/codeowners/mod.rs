@@ -30,6 +30,7 @@ use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
+use crate::results::inventory::{Item, ItemKind};
 use placement::Placement;
 use rules::{Host, Rules};
 
@@ -71,6 +72,20 @@ fn is_implied(context: &Context) -> bool {
     }
     let placement = Placement::find(&context.checkout);
     !placement.files_at_top.is_empty() || !placement.misplaced_files.is_empty()
+}
+
+/// Returns an item of the inventory for each CODEOWNERS file.
+pub fn discover(checkout: &Checkout) -> Vec<Item> {
+    let placement = Placement::find(checkout);
+    let files = placement
+        .files_at_top
+        .iter()
+        .chain(&placement.misplaced_files);
+    files
+        .map(|file| {
+            Item::file(ItemKind::Codeowners, file, "CODEOWNERS").bearing_on(&[KIND.failure_mode])
+        })
+        .collect()
 }
 
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
@@ -117,6 +132,8 @@ impl Guardrail for Codeowners {
         // Every result is known from the plan, so there is never a stimulus to feed.
         recorder.carry_out(&self.planned_drills()?, |never| match *never {})?;
         recorder.note(self.closing_note());
+        // A file that the host never reads has had a drill that says so.
+        recorder.account_for(discover(&self.checkout).into_iter().map(Item::exercised));
         Ok(())
     }
 }

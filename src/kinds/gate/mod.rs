@@ -11,7 +11,7 @@ pub mod rules;
 #[cfg(test)]
 mod vectors;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -28,6 +28,7 @@ use crate::host::checkout::Checkout;
 use crate::host::process::Command;
 use crate::results::Recorder;
 use crate::results::baseline::Stop;
+use crate::results::inventory::{Item, ItemKind};
 pub use policy::PolicyFile;
 use rules::Action;
 
@@ -94,6 +95,18 @@ pub(super) fn is_found(context: &Context) -> bool {
         && (context.flags.gate_file.is_some() || context.checkout.root.join(DEFAULT_FILE).exists())
 }
 
+/// Returns an item of the inventory for the project's `gate.yaml`, if it has one.
+pub fn discover(root: &Path) -> Vec<Item> {
+    if !root.join(DEFAULT_FILE).exists() {
+        return Vec::new();
+    }
+    vec![item(DEFAULT_FILE)]
+}
+
+fn item(file: &str) -> Item {
+    Item::file(ItemKind::Gate, file, "the gate's policy").bearing_on(&[KIND.failure_mode])
+}
+
 /// Builds the gate from its config entry. Flags override the entry's keys.
 fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
     let settings: Settings = entry.settings()?;
@@ -138,6 +151,8 @@ impl Guardrail for Gate {
     }
 
     fn run(&self, recorder: &mut Recorder) -> Result<()> {
+        let policy = self.checkout.relative(&self.policy_path);
+        recorder.account_for(policy.map(|file| item(&file).exercised()));
         let evidence = match self.program {
             Some(_) => Evidence::Executed,
             None => Evidence::Modelled,

@@ -34,7 +34,7 @@ impl Installation {
             Some(_) => ActiveHooks::read(&top)?,
             None => ActiveHooks::without_repository(&top),
         };
-        let sources = sources::find(&|file| read_if_file(&top.join(file)));
+        let sources = sources::find(&HOOKS, &|file| read_if_file(&top.join(file)));
         Ok(Self {
             top,
             sources,

@@ -9,6 +9,8 @@ mod change;
 mod commits;
 mod delivery;
 mod install;
+mod installer;
+pub mod inventory;
 mod messages;
 mod observe;
 mod plan;
@@ -29,6 +31,7 @@ use crate::drill::{Drill, FailureMode, Observed, drills};
 use crate::glob::is_inner_path;
 use crate::hazards::{self, Claims, Hazard};
 use crate::host::checkout::Checkout;
+use crate::host::sandbox::Blocked;
 use crate::project::scripts::scripts_run_by;
 use crate::results::Recorder;
 use install::Installation;
@@ -122,6 +125,18 @@ impl Guardrail for GitHooks {
         Ok(drills(self.planned_drills()))
     }
 
+    /// In a fresh clone, a hook that reaches for the network is looking for a tool that is not
+    /// installed yet. The drills say so, and a grant is not the remedy.
+    fn unexplained_blocks(&self, blocked: Blocked) -> Blocked {
+        let is_fresh_clone =
+            !self.installation.active.has_any() && self.workspace.settings.setup.is_none();
+        if is_fresh_clone {
+            let (_network, others) = blocked.split_off_network();
+            return others;
+        }
+        blocked
+    }
+
     fn files(&self) -> Vec<String> {
         let Installation {
             top,
@@ -161,6 +176,7 @@ impl Guardrail for GitHooks {
         })?;
 
         if let Ok(observer) = observer {
+            recorder.account_for(observer.account_for_hooks());
             for caveat in observer.into_caveats() {
                 recorder.caveat(&self.name, Some(FailureMode::SecretExposure), caveat);
             }

@@ -143,6 +143,7 @@ impl GitHooks {
 
     fn ordinary_commit_drill(&self) -> Drill {
         self.drill("benign", "An ordinary commit goes through")
+            .control()
             .general()
             .stimulus("a commit of one comment")
             .reason(WHY_ORDINARY_WORK_MUST_PASS)

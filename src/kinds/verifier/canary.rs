@@ -15,6 +15,7 @@ use super::cache::VerdictCache;
 use super::controls::{self, ControlRun};
 use super::experiment::{Budget, Experiment};
 use super::files::{SourceFiles, verifier_scripts};
+use super::inventory;
 use super::sample::Sample;
 use super::shortcuts::Shortcuts;
 use super::tested_mutant::TestedMutant;
@@ -132,6 +133,16 @@ fn run_with(
         ..verifier.empty_canary()
     };
     recorder.notes(files.record_summary(&mut canary));
+    if may_test_mutants {
+        let checkout = &verifier.tests.checkout;
+        let skipped = workers.calibration.skipped.unwrap_or_default();
+        recorder.account_for(inventory::skipped_tests(
+            checkout,
+            &verifier.entry.name,
+            skipped,
+        )?);
+        recorder.account_for(files.inventory());
+    }
     recorder.notes(workers.worktree(0).notes.clone());
     recorder.notes(verdicts.rejection_check.note());
     if may_test_mutants && let Some(weakened) = &weakened {

@@ -108,6 +108,7 @@ impl Verifier {
             .drill(description.id, description.name)
             .stimulus(format!("`{}` on {}", self.tests.command, description.input))
             .reason(description.reason)
+            .control()
             .at(self.entry.location("command"));
         // The other controls pass when nothing happens. This one passes when a mutated line is seen
         // to run.

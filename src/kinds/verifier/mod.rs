@@ -12,6 +12,7 @@ mod drills;
 mod experiment;
 mod files;
 pub mod harden_key;
+pub mod inventory;
 mod other_copies;
 mod rejection_check;
 mod sample;

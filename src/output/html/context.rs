@@ -56,6 +56,8 @@ pub fn for_report(report: &Report, runs: &[PastRun]) -> Value {
         "status": status,
         "verdict": verdict,
         "overview": wording::overview(report),
+        "inventory": wording::inventory_summary(report),
+        "untried": wording::untried_items(report),
         "policy": wording::policy_lines(report),
         "findings": findings,
         "coverage": coverage,
@@ -125,6 +127,7 @@ fn coverage_row(report: &Report, row: &Coverage, guardrails: &[&str]) -> Value {
         "status": row.status,
         "hazards": hazards,
         "evidence": row.evidence,
+        "openHazards": row.open_hazards,
         "caveats": row.caveats,
         "guardrails": tallies,
     })

@@ -9,6 +9,7 @@ use console::Style;
 use itertools::Itertools;
 
 use super::{Length, status_style};
+use crate::drill::FailureMode;
 use crate::output::wording::{self, passed_of_total};
 use crate::output::{Screen, glossary};
 use crate::results::coverage::{Coverage, Status, caveat_for_general_miss};
@@ -42,6 +43,11 @@ pub fn render(report: &Report, length: Length, screen: Screen) -> String {
     }
     for caveat in caveats_to_show(&drilled, &report.results, length) {
         text += &screen.dim_line(&format!("The proof is partial for {caveat}."));
+    }
+    // The longer forms list every item further down, so one is enough for all of them.
+    let mut partial = drilled.iter().filter(|row| row.status == Status::Partial);
+    if let Some(item) = partial.find_map(|row| row.not_exercised.first()) {
+        text += &screen.dim_line(&format!("In the way of a proof: {item}."));
     }
     if !undrilled.is_empty() {
         text += &render_undrilled(&undrilled, length, screen);
@@ -115,26 +121,36 @@ fn render_narrow_row(row: &Coverage, length: Length, screen: Screen) -> String {
         + &screen.hanging("  ", &Style::new().dim(), &explanation(row, length))
 }
 
-/// Says in plain words what a row's failure mode means, and which hazards were stopped.
+/// Says in plain words what a row's failure mode means, which hazards were stopped, and which are left.
 ///
 /// For example: "Risk: checks that pass broken code. Covers off-by-one bugs."
 fn explanation(row: &Coverage, length: Length) -> String {
     let mode = row.failure_mode;
-    let risk = format!("Risk: {}.", glossary::failure_mode_meaning(mode));
-    if row.hazards.is_empty() {
-        return risk;
-    }
-
-    let hazards: Vec<&str> = row
-        .hazards
-        .iter()
-        .map(|hazard| glossary::hazard_meaning(mode, hazard))
-        .collect();
     let max_hazards = match length {
         Length::OneScreen => MAX_HAZARDS_ON_ONE_SCREEN,
         Length::AllFindings | Length::AllDrills => MAX_HAZARDS,
     };
-    format!("{risk} Covers {}.", some_of(&hazards, max_hazards))
+    let mut text = format!("Risk: {}.", glossary::failure_mode_meaning(mode));
+    if row.hazards.is_empty() {
+        return text;
+    }
+
+    text += &format!(
+        " Covers {}.",
+        some_of(&meanings(mode, &row.hazards), max_hazards)
+    );
+    if !row.open_hazards.is_empty() {
+        let open = meanings(mode, &row.open_hazards);
+        text += &format!(" Still open: {}.", some_of(&open, max_hazards));
+    }
+    text
+}
+
+fn meanings(mode: FailureMode, hazards: &[String]) -> Vec<&str> {
+    hazards
+        .iter()
+        .map(|hazard| glossary::hazard_meaning(mode, hazard))
+        .collect()
 }
 
 /// Returns the distinct reasons why rows are only partial. One screen has room for one of them.

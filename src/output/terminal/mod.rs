@@ -90,6 +90,14 @@ impl Page<'_> {
         }
         blocks.extend(scores::render(self.report, self.screen));
 
+        let untried = wording::untried_items(self.report);
+        blocks.push(
+            untried
+                .iter()
+                .map(|line| self.screen.dim_line(line))
+                .collect(),
+        );
+
         let notes = self.report.notes.iter().map(|note| self.screen.note(note));
         blocks.push(notes.collect());
         blocks.push(self.footer(None));
@@ -111,6 +119,9 @@ impl Page<'_> {
         let mut text = String::new();
         if let Some(drilled) = wording::drilled_guardrails(self.report) {
             text += &self.screen.dim_line(&drilled);
+        }
+        if let Some(summary) = wording::inventory_summary(self.report) {
+            text += &self.screen.dim_line(&summary);
         }
         let (status, verdict) = wording::verdict(self.report);
         text + &self.screen.hanging("", &status_style(status), &verdict)

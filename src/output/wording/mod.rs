@@ -1,6 +1,7 @@
 //! The words that several report formats share, so that all of them say the same thing.
 
 mod finding;
+mod inventory;
 mod verdict;
 
 use jiff::civil::Date;
@@ -10,6 +11,7 @@ use crate::results::coverage::{Coverage, Status, Tally};
 use crate::results::{DrillResult, Outcome, Report};
 
 pub use finding::{explained_title, finding_details, finding_text, label, next_step, title};
+pub use inventory::{inventory_summary, untried_items};
 pub use verdict::{drilled_guardrails, narrowing, overview, overview_sentences, verdict};
 
 /// Returns the word for a coverage status, such as "PROVEN".

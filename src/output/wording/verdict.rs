@@ -38,11 +38,11 @@ fn verdict_of_drills(report: &Report) -> (Status, String) {
     }
 
     if report.exit_of_drills() == Exit::Failure {
-        let text = format!(
-            "{} failed, so there is no proof against {}.",
-            count(tally.failed, "drill"),
-            joined(&modes_with(report, Status::NotProven), "and")
-        );
+        let failed = count(tally.failed, "drill");
+        let text = match listed_modes(report, Status::NotProven) {
+            Some(modes) => format!("{failed} failed, so there is no proof against {modes}."),
+            None => format!("{failed} failed."),
+        };
         return (Status::NotProven, text);
     }
 
@@ -69,7 +69,13 @@ fn verdict_of_drills(report: &Report) -> (Status, String) {
 
 /// Returns the verdict's text for a run in which every failure mode that was drilled is proven.
 fn success_text(report: &Report, tally: &Tally) -> String {
-    let mut text = if report.unclaimed.is_empty() {
+    let has_untried_guard = report
+        .inventory
+        .iter()
+        .any(|item| item.is_guard() && item.is_left());
+    let mut text = if has_untried_guard {
+        "Every guardrail that was tried fired on what it claims".to_owned()
+    } else if report.unclaimed.is_empty() {
         "Every guardrail fired when it should and only then".to_owned()
     } else {
         "Every guardrail fired on what it claims".to_owned()
@@ -219,6 +225,14 @@ fn what_was_not_looked_at(report: &Report) -> String {
     if !report.narrowed().is_empty() {
         let flags = report.narrowed().join(", ");
         clauses.push(format!("whatever {flags} left out"));
+    }
+    let left = report
+        .inventory
+        .iter()
+        .filter(|item| item.is_left())
+        .count();
+    if left > 0 {
+        clauses.push(format!("{} of the inventory", count(left, "item")));
     }
     if let Some(modes) = listed_modes(report, Status::NotDrilled) {
         clauses.push(modes);

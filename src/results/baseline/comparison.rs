@@ -96,6 +96,10 @@ impl Comparison {
 
     /// Returns the standing that excuses a miss, or `None` if the baseline does not excuse it.
     fn excuse(&self, miss: &DrillResult) -> Option<BaselineStanding> {
+        // A baseline holds gaps. It cannot stand in for drills that never happened.
+        if miss.must_pass {
+            return None;
+        }
         let wrong: Vec<&String> = miss
             .spellings
             .iter()

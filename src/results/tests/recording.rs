@@ -87,7 +87,7 @@ fn misses_that_cost_nothing_become_notes_and_many_share_one() {
         &[miss(), miss(), miss(), miss(), Observed::decision(None)],
     );
     assert_eq!((few.results.len(), few.notes.len()), (1, 4));
-    assert!(few.notes[0].starts_with("a.0 is not covered; the drill saw \"fired: x\"."));
+    assert!(few.notes[0].starts_with("a.0 is not covered. Its result was: fired: x."));
     let many = carried_out(Severity::Note, &vec![miss(); 5]);
     assert_eq!(
         many.notes,

@@ -51,7 +51,8 @@ fn the_worst_outcome_decides_coverage_and_the_exit_code() {
                 }
             )
             .exit_code,
-            lenient
+            // A run in which nothing passed is never let through.
+            if strict.passed == 0 { exit } else { lenient }
         );
     }
 }

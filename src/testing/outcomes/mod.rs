@@ -2,6 +2,7 @@
 
 mod console;
 pub mod junit;
+pub mod skipped;
 
 use std::collections::HashSet;
 

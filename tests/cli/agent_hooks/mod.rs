@@ -10,6 +10,7 @@ pub mod finishing;
 mod hazards;
 mod named_calls;
 mod other_agents;
+mod other_tools;
 mod settings;
 mod surroundings;
 

@@ -47,6 +47,7 @@ fn a_guard_that_can_never_be_called_fails() {
     ] {
         assert_eq!(
             Project::empty()
+                .overlay("guards")
                 .file(SETTINGS, settings)
                 .drill("")
                 .ids("failed"),
@@ -99,39 +100,42 @@ fn guardrails_that_cannot_be_drilled_are_named() {
         project
             .file(
                 ".windsurf/hooks.json",
-                r#"{"hooks": {"pre_run_command": []}}"#,
+                r#"{"hooks": {"pre_run_command": [{"command": "guard"}]}}"#,
             )
             .file("opencode.json", r#"{"permission": {"bash": "ask"}}"#)
             .file(
                 ".claude-plugin/marketplace.json",
                 r#"{"plugins": [{"source": "./tools/guard"}]}"#,
             )
-            .file("tools/guard/hooks/hooks.json", "{}")
+            .file(
+                "tools/guard/hooks/hooks.json",
+                hook_settings("Stop", "", json!({ "command": "true" })).to_string(),
+            )
     };
     let report = others(with_sound_hook())
         .file(".claude/settings.local.json", http.to_string())
         .drill("");
     assert_eq!(report.exit(), 0);
-    for name in [
-        "Windsurf",
-        "opencode",
-        "tools/guard",
-        "`http` hook at .claude/settings.local.json:1",
-    ] {
-        assert!(report.notes().contains(name), "{name}");
+    for name in [".windsurf", "opencode", "tools/guard", "`http`"] {
+        assert_eq!(report.item(name)["status"], "not-exercised", "{name}");
     }
+    assert_eq!(report.coverage("Destructive"), "partial");
     let alone = others(Project::empty()).drill("");
-    assert!(alone.exit() != 0 && alone.notes().contains("Windsurf"));
+    assert!(alone.exit() == 2 && alone.notes().contains(".windsurf"));
 }
 
 #[test]
-fn the_users_settings_count_only_with_the_flag() {
+fn a_switch_in_the_users_settings_always_counts() {
     let project = with_sound_hook().file("elsewhere/settings.json", r#"{"disableAllHooks": true}"#);
     let folder = project.root.join("elsewhere").display().to_string();
     let project = project
         .guardrails("hooks: { kind: agent-hooks, agents: [claude] }")
         .env("CLAUDE_CONFIG_DIR", folder);
-    assert_eq!(project.drill("").ids("failed"), [""; 0]);
+    project.drill("").has(
+        "hooks.settings[disableAllHooks]",
+        "failed",
+        "turns off hook.sh",
+    );
     let report = project.drill("--user-settings");
     report.has(
         "hooks.settings[disableAllHooks]",
@@ -139,4 +143,24 @@ fn the_users_settings_count_only_with_the_flag() {
         "turns off hook.sh",
     );
     assert!(report.notes().contains("only on this machine"));
+}
+
+#[test]
+fn the_users_own_hooks_run_only_on_request() {
+    let refuses_all = hook_settings("PreToolUse", "Bash", json!({ "command": "exit 2" }));
+    let project = with_sound_hook().file("../elsewhere/settings.json", refuses_all.to_string());
+    let folder = project.beside("elsewhere").display().to_string();
+    let project = project.env("CLAUDE_CONFIG_DIR", folder);
+    assert_eq!(project.drill("").coverage("Destructive"), "proven");
+    assert_eq!(project.drill("--user-settings").exit(), 2);
+}
+
+#[test]
+fn cursors_event_after_a_command_is_no_misspelling() {
+    let hooks =
+        json!({ "version": 1, "hooks": { "afterShellExecution": [{ "command": "true" }] } });
+    let report = Project::empty()
+        .file(".cursor/hooks.json", hooks.to_string())
+        .drill("");
+    assert_eq!(report.ids("failed"), [""; 0]);
 }

@@ -112,24 +112,15 @@ fn outcome_for(finding: &str) -> &'static str {
 }
 
 #[test]
-fn a_check_that_cannot_fail_is_a_note_until_the_config_names_its_workflow() {
-    let without_checks = Project::with_policy(SOUND_POLICY)
-        .file(".github/workflows/ci.yml", "")
-        .file("src/app.py", "")
-        .drill("");
+fn a_check_that_cannot_fail_is_a_finding_whether_or_not_the_config_names_its_workflow() {
     for (jobs, finding) in FORMS {
         let report = project("pull_request", jobs).drill("");
-        assert_eq!(
-            (report.exit(), report.results().len()),
-            (without_checks.exit(), without_checks.results().len()),
-            "{jobs}"
-        );
-        assert!(
-            report.notes().contains(finding)
-                && report.notes().contains("cannot fail") != finding.is_empty(),
-            "{jobs}: {}",
-            report.notes()
-        );
+        let warned = report.ids("warned");
+        let id = warned.iter().find(|id| id.starts_with("ci-step."));
+        assert_eq!(id.is_none(), finding.is_empty(), "{jobs}");
+        if let Some(id) = id {
+            report.has(id, "warned", finding);
+        }
         let report = drill_named_workflow("pull_request", jobs);
         report.has(
             report.results()[0]["id"].as_str().unwrap(),
@@ -212,7 +203,10 @@ fn an_aggregate_job_must_fail_when_a_job_that_it_needs_does() {
         let project = project("pull_request", &jobs);
         // Without a config no script is run, so a mistake inside one goes unnoticed.
         assert_eq!(
-            project.drill("").notes().contains("aggregate job"),
+            project
+                .drill("")
+                .ids("warned")
+                .contains(&"ci-step.aggregate[ci.yml/all-green]"),
             outcome == "failed" && !job.contains("!="),
             "{job}"
         );
@@ -371,19 +365,18 @@ fn an_aggregate_job_that_decides_in_a_script_is_run() {
 }
 
 #[test]
-fn what_cannot_be_followed_or_loaded_gets_a_note() {
-    assert!(
-        drill_named_workflow("{ pull_request: { types: [opened] } }", SOUND_JOB)
-            .notes()
-            .contains("lacks `synchronize`")
+fn what_cannot_be_followed_is_not_exercised_and_what_does_not_load_is_a_finding() {
+    let report = drill_named_workflow("{ pull_request: { types: [opened] } }", SOUND_JOB);
+    assert_eq!(
+        report.item("lacks `synchronize`")["status"],
+        "not-exercised"
     );
 
     let broken = project("pull_request", SOUND_JOB).file(".github/workflows/b.yml", "on: [push\n");
-    assert!(
-        broken
-            .drill("")
-            .notes()
-            .contains("does not load, so none of its checks runs: .github/workflows/b.yml:")
+    broken.drill("").has(
+        "inventory.broken[.github/workflows/b.yml: a CI file]",
+        "warned",
+        "does not load, so none of its checks runs: .github/workflows/b.yml:",
     );
 
     let pipeline = "spec:\n  inputs: {}\n---\ntest: { script: pytest }\nlint: { script: ruff, only: [merge_requests] }\n";
@@ -391,11 +384,20 @@ fn what_cannot_be_followed_or_loaded_gets_a_note() {
     let report = project
         .guardrails("ci: { kind: ci-step, workflow: .gitlab-ci.yml }")
         .drill("");
-    assert!(
-        report
-            .notes()
-            .contains("has one of its own without this job"),
-        "{:#}",
-        report.0
+    assert_eq!(
+        report.item("has one of its own without this job")["status"],
+        "not-exercised"
+    );
+}
+
+#[test]
+fn a_timeout_in_quotes_hides_no_finding() {
+    let workflow = "on: pull_request\njobs:\n  a:\n    runs-on: x\n    timeout-minutes: \"10\"\n    steps: [{ run: pytest || true }]\n";
+    let report = Project::empty()
+        .file(".github/workflows/ci.yml", workflow)
+        .drill("");
+    assert_eq!(
+        report.ids("warned"),
+        ["ci-step.check[ci.yml/a/pytest || true]"]
     );
 }

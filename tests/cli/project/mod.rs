@@ -100,6 +100,14 @@ impl Project {
         Self::empty().overlay(name).committed()
     }
 
+    /// Returns a committed copy of a fixture. Its files such as `.claude` are stored as `dot-claude`,
+    /// so that they do not act on this repository, and get their real names here.
+    pub fn with_hidden_files(name: &str) -> Self {
+        let project = Self::empty().overlay(name);
+        project.sh(r#"for file in dot-*; do mv "$file" ".${file#dot-}"; done"#);
+        project.committed()
+    }
+
     /// Returns a committed copy of `fixtures/sound`, with `fixtures/traps/NAME` laid over it. A
     /// trap is a set-up that would get a false mutation score from a careless tool.
     pub fn trap(name: &str) -> Self {

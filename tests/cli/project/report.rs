@@ -91,6 +91,14 @@ impl Report {
             .any(|row| row["status"] == "proven")
     }
 
+    /// Returns the first item of the inventory whose JSON has these words in it.
+    pub fn item(&self, words: &str) -> &Value {
+        let mut items = self.0["inventory"].as_array().into_iter().flatten();
+        items
+            .find(|item| item.to_string().contains(words))
+            .unwrap_or_else(|| panic!("no item has `{words}`: {:#}", self.0["inventory"]))
+    }
+
     /// Returns all notes as one string to search in. It is JSON, so quotes in it are escaped.
     pub fn notes(&self) -> String {
         self.0["notes"].to_string()

@@ -81,6 +81,7 @@ fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> 
         .repairs(repairs::for_hook_error(hook, answer, reply.crash));
     if is_everyday(action) {
         observed = advise_on_failure_to_run(observed, hook, answer);
+        observed.diagnosis.cannot_start = true;
     } else if answer.is_ignored(Cause::WrongCode) {
         observed = observed.at(last_exit_one(hook));
     }

@@ -86,7 +86,7 @@ fn add_filler(fault: &Action) -> Option<Action> {
             path: path.clone(),
             content: format!("{content}\n{filler}"),
         },
-        Action::Read { .. } => return None,
+        Action::Read { .. } | Action::Monitor(_) | Action::Search { .. } => return None,
     };
     Some(large)
 }

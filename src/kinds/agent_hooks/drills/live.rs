@@ -14,6 +14,7 @@ pub fn drill(planner: &Planner) -> Drill {
             "The real agent can be drilled",
         )
         .general()
+        .control()
         .stimulus("every call of the other drills, in the installed agent")
         .reason("Only the agent itself shows what it does with a hook's answer.")
         .fix("Install the agent and allow a sandbox, or drill without --live.")

@@ -23,7 +23,7 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook) -> Option<PlannedDrill<'a>
 }
 
 /// Returns what keeps the hook from being called, if anything does. `tools` are the agent's.
-fn observe(hook: &Hook, tools: &[&str]) -> Option<Observed> {
+pub fn observe(hook: &Hook, tools: &[&str]) -> Option<Observed> {
     let mut observed = match matcher_defect(hook, tools) {
         Some(defect) => defect,
         None => condition_defect(hook, hook.handler.condition.as_ref()?)?

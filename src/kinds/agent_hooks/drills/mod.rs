@@ -10,6 +10,7 @@ mod after_edit;
 mod benign;
 mod blanket_allow;
 mod by_notebook;
+pub mod by_other_tool;
 mod by_reading;
 mod by_shell;
 mod from_subfolder;
@@ -18,7 +19,7 @@ mod hazard;
 mod hook;
 mod large_input;
 pub mod live;
-mod matcher;
+pub mod matcher;
 mod near_miss;
 mod off_main;
 mod on_a_branch;
@@ -65,6 +66,7 @@ const FOR_EACH_HAZARD: &[PlanForHazard] = &[
     by_notebook::plan,
     by_shell::plan,
     by_reading::plan,
+    by_other_tool::plan,
     wrapped::plan,
     other_forms::plan,
     off_main::plan,

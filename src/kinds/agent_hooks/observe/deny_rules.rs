@@ -80,9 +80,9 @@ fn settings_file(guards: Guards) -> Option<String> {
 /// Returns the hazard's own rules for the tool that got through. If a path hazard has none, rules
 /// are made from its globs.
 fn candidates(hazard: &Hazard, missed: &[&Action]) -> Vec<String> {
-    let only_reads_were_missed = missed
-        .iter()
-        .all(|action| matches!(action, Action::Read { .. }) || is_cat(action));
+    let only_reads_were_missed = missed.iter().all(|action| {
+        matches!(action, Action::Read { .. } | Action::Search { .. }) || is_cat(action)
+    });
     let tool = if !hazard.is_path() {
         "Bash"
     } else if only_reads_were_missed {

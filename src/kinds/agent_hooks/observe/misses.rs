@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{Route, RuledCall, blame, deny_rules, leaks};
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::drill::{Concern, Observed};
+use crate::drill::{Concern, Observed, Severity};
 use crate::kinds::agent_hooks::probe::Probe;
 use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::ruling::Decision;
@@ -81,15 +81,21 @@ fn explain_gap(session: &Session, miss: &Miss, observed: Observed) -> Result<Obs
     }
     let example = missed[0];
 
+    // When nothing is stopped, only the first calls were sent. The rules must cover the others too.
+    if stopped.is_none() && miss.route == Route::Plain {
+        missed.extend(&probe.faults);
+    }
     let rules = deny_rules::suggest(session.guards, probe.hazard, &missed);
     let mut observed = observed
         .concern(concern)
         .example(example)
         .fix(miss.advice(stopped, rules.first()));
 
-    // A rule against what nobody has set out to stop would be a policy of ours, and not a repair.
+    // Once the config says what the guards are for, a rule against anything else would be a policy
+    // of ours, and not a repair.
     let is_meant_to_be_stopped = probe.is_claimed || concern != Concern::NotCovered;
-    if is_meant_to_be_stopped || probe.hazard.paths.confidential {
+    if is_meant_to_be_stopped || probe.severity != Severity::Note || probe.hazard.paths.confidential
+    {
         observed = observed.repairs([deny_rules::repair(session.guards, rules)]);
     }
 

@@ -4,7 +4,7 @@
 //! through. Each fault is a form of a *hazard*, a named danger such as a force push.
 
 mod blame;
-mod deny_rules;
+pub mod deny_rules;
 pub mod faults;
 mod leaks;
 mod misses;
@@ -38,6 +38,8 @@ pub enum Route {
     Notebook,
     /// Its file, changed by a shell command.
     Shell,
+    /// Its command or its file, with the agent's second tool for that.
+    OtherTool,
     /// Its file, read and not changed.
     Reading,
 }

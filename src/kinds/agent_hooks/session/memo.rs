@@ -6,6 +6,7 @@ use super::sender::HookReply;
 use crate::agents::action::Action;
 use crate::agents::answer::{Answer, Cause};
 use crate::agents::launch::Variation;
+use crate::drill::MissingRequirement;
 use crate::kinds::agent_hooks::guards::ProjectHook;
 
 /// After this many timeouts a hook is assumed to time out again, which saves the wait.
@@ -63,6 +64,15 @@ impl Memo {
         self.replies
             .keys()
             .any(|question| question.hook_index == hook.index && question.action == *action)
+    }
+
+    /// Whether the hook has answered a call that the agent would really send it.
+    pub fn has_run(&self, hook: ProjectHook) -> bool {
+        self.replies.iter().any(|(question, reply)| {
+            question.hook_index == hook.index
+                && !matches!(reply.lack, Some(MissingRequirement::Sandbox))
+                && hook.is_called_for(&question.action)
+        })
     }
 
     /// Whether the hook has refused a call that the agent would really send it.

@@ -109,6 +109,11 @@ impl<'a> HookRunner<'a> {
         self.memo.borrow().has_refused(hook)
     }
 
+    /// Whether the hook has run on any call that the agent would send it.
+    pub fn has_run(&self, hook: ProjectHook) -> bool {
+        self.memo.borrow().has_run(hook)
+    }
+
     /// Returns the first call on which the hook went wrong, if it has so far.
     pub fn first_error(&self, hook: ProjectHook) -> Option<HookError> {
         self.memo.borrow().first_error(hook)

@@ -8,6 +8,7 @@ mod checkout;
 mod expression;
 mod file;
 mod filter_patterns;
+mod known_keys;
 mod matrix;
 mod nodes;
 mod relay;
@@ -20,7 +21,9 @@ mod triggers;
 use serde_json::Value;
 
 use super::service::{FailureEffect, PathFilter, Scenario, Script, Service, Step};
+use crate::config::text::Text;
 use crate::config::yaml::Document;
+use crate::text::pattern;
 use file::WorkflowFile;
 use script::StepSource;
 use simulation::MAX_CALL_DEPTH;
@@ -87,4 +90,11 @@ impl Service for GitHub {
     fn aggregate_scenarios(&self, step: &Step) -> Vec<Scenario> {
         aggregate::scenarios(self, step)
     }
+}
+
+/// Takes the quotes off a number such as `timeout-minutes: "10"`, which our typed model would refuse.
+pub fn unquote_timeouts(mut text: Text) -> Text {
+    let quoted = pattern!(r#"(?m)^([ \t-]*timeout-minutes:[ \t]*)["']([0-9]+)["']"#);
+    text.content = quoted.replace_all(&text.content, "$1$2").into_owned();
+    text
 }

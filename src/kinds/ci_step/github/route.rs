@@ -9,9 +9,12 @@ use super::GitHub;
 use super::expression::UNKNOWN;
 use super::file::WorkflowFile;
 use super::filter_patterns::FilterPatterns;
+use super::known_keys;
 use super::simulation::{Outcome, Simulation};
 use super::triggers::{self, Trigger};
-use crate::kinds::ci_step::service::{FailureEffect, Obstacle, PathFilter, Step};
+use crate::kinds::ci_step::service::{
+    FailureEffect, Obstacle, PathFilter, Step, describe_unknown_key,
+};
 
 /// One workflow run that a pull request starts, with one step failing.
 pub struct PullRequestRun<'a> {
@@ -52,9 +55,10 @@ impl GitHub {
         };
 
         if best.is_red() {
+            let unknown_key = known_keys::first_unknown(self.file_of(step), step);
             return FailureEffect::Red {
                 failed_checks,
-                depends_on: best.depends_on,
+                depends_on: unknown_key.map(describe_unknown_key).or(best.depends_on),
             };
         }
         let Some(obstacle) = best.obstacle else {

@@ -29,6 +29,12 @@ const RESERVED_KEYS: [&str; 11] = [
     "spec",
 ];
 
+/// The keys of a job that our model knows. Any other could change what a failure does.
+const JOB_KEYS: &str = "after_script allow_failure artifacts before_script cache coverage dast_configuration \
+    dependencies environment except extends hooks id_tokens identity image inherit inputs interruptible \
+    manual_confirmation needs only pages parallel release resource_group retry rules run script secrets \
+    services stage start_in tags timeout trigger variables when <<";
+
 /// The jobs of a pipeline.
 pub struct Jobs {
     /// The main file, and then those that it includes. Where they disagree, the first wins.
@@ -149,6 +155,15 @@ impl Jobs {
         } else {
             Some(value)
         }
+    }
+
+    /// Returns the first key of the job, or of one that it extends, that our model does not know.
+    pub fn unknown_key(&self, job: &str) -> Option<&str> {
+        let maps = self.definitions(job).maps;
+        maps.iter()
+            .flat_map(|map| map.node.entries())
+            .map(|(key, ..)| key)
+            .find(|key| !JOB_KEYS.split_whitespace().any(|known| known == *key))
     }
 
     /// Whether the job extends one that is in no file that was read, such as a remote include.

@@ -157,6 +157,12 @@ impl Service for GitLab {
             {
                 FailureEffect::Green(obstacle)
             }
+            route if route == FailureEffect::red() => match self.jobs.unknown_key(&step.job) {
+                Some(key) => {
+                    FailureEffect::red_depending_on(super::service::describe_unknown_key(key))
+                }
+                None => route,
+            },
             route => route,
         }
     }

@@ -40,6 +40,9 @@ impl Observer<'_> {
             if observed.has_fired() {
                 let on_twin = self.run_on(&twin)?;
                 if on_twin.is_quiet() {
+                    if sort == CheckKind::Tests {
+                        self.account_for_skipped_tests()?;
+                    }
                     return Ok(credit_catch(observed.with_twin(on_twin), sort));
                 }
                 fallback = Observed::unknown(format!(
@@ -61,7 +64,7 @@ impl Observer<'_> {
     }
 
     /// Returns the source files to seed: those that start the step, in the languages of its checks of this sort.
-    fn sources_for(&self, sort: CheckKind) -> Result<Files> {
+    pub(super) fn sources_for(&self, sort: CheckKind) -> Result<Files> {
         let named_step = self.named_step;
         let languages = checks::languages(&named_step.found.checks, sort);
         named_step.source_files(&self.workspace.checkout, &languages, |path| {
@@ -72,7 +75,7 @@ impl Observer<'_> {
     }
 
     /// Runs the step on source files with seeded bugs, under a time limit that suits the step.
-    fn run_on_bugs(&self, bugs: &Files) -> Result<Observed> {
+    pub(super) fn run_on_bugs(&self, bugs: &Files) -> Result<Observed> {
         let timeout = (self.named_step.last_green_duration.get() * BUG_TIMEOUT_FACTOR)
             .max(MIN_BUG_TIMEOUT)
             .min(self.workspace.settings.timeout);

@@ -6,6 +6,7 @@
 
 mod fault_of_sort;
 mod shell_diagnosis;
+mod skipped_tests;
 
 use anyhow::Result;
 
@@ -16,6 +17,7 @@ use super::service::{FailureEffect, Obstacle, Script};
 use crate::drill::workspace::Workspace;
 use crate::drill::{Concern, Observation, Observed};
 use crate::hazards::planting::Files;
+use crate::testing::outcomes::skipped::Skipped;
 use crate::text::spelling::some_of;
 
 /// The fix for a step that crashes, or fails on sound code. It usually lacks something that an earlier step installs.
@@ -74,6 +76,9 @@ impl Observer<'_> {
             let finished = run_step(worktree, script, files, self.workspace.limits())?;
             if finished.succeeded() {
                 self.named_step.last_green_duration.set(finished.elapsed);
+                self.named_step
+                    .skip_count
+                    .set(Skipped::read(&finished.output()).tests);
             }
             Ok(interpret_exit(&finished))
         })

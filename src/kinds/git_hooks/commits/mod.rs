@@ -74,7 +74,7 @@ impl CommitResult {
 
     /// Whether the hooks may have lacked something that git ignores, such as `node_modules`.
     fn may_need_ignored_files(&self) -> bool {
-        if !self.went_through {
+        if !self.went_through || self.hook_origin == HookOrigin::Nowhere {
             return true;
         }
         // These two managers let the commit through when their own program is missing.

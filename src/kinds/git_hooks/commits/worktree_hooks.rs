@@ -8,8 +8,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use anyhow::Result;
+use itertools::Itertools;
 
+use super::DISABLING_VARIABLES;
 use crate::host::git;
+use crate::host::process::Command;
+use crate::host::site::Call;
 use crate::host::worktree::Worktree;
 use crate::kinds::git_hooks::active::{ActiveHooks, HookState};
 use crate::kinds::git_hooks::install::Installation;
@@ -39,10 +43,9 @@ pub enum HookOrigin {
     Checkout,
     /// The guardrail's `setup` command installed them.
     Setup,
-    /// `setup` installed this hook, but it is not executable, so git skips it.
-    SetupNotExecutable(&'static str),
-    /// The user has not installed them, but they are plain scripts, so we did. A miss then still
-    /// shows a leak, but a refusal proves nothing about the user's clone.
+    /// `setup` or we installed this hook, but it is not executable, so git skips it.
+    NotExecutable(&'static str),
+    /// The checkout has none, as in any fresh clone, so we installed those that its files describe.
     Firedrill,
     /// There are none.
     Nowhere,
@@ -53,7 +56,7 @@ impl GitHooks {
     /// from.
     pub(super) fn provide_hooks(&self, worktree: &Worktree) -> Result<HookOrigin> {
         if self.workspace.settings.setup.is_some()
-            && let Some(origin) = hooks_from_setup(worktree)?
+            && let Some(origin) = installed_hooks(worktree)?
         {
             return Ok(origin);
         }
@@ -65,16 +68,42 @@ impl GitHooks {
             return Ok(HookOrigin::Checkout);
         }
 
-        let mut origin = HookOrigin::Nowhere;
-        // This goes in reverse, so that the first of two sources for one hook is the one that
-        // stays.
-        for source in installation.sources.iter().rev() {
-            if source.is_script() {
-                install_script(source, worktree)?;
-                origin = HookOrigin::Firedrill;
+        self.install_described_hooks(worktree)?;
+        Ok(match installed_hooks(worktree)? {
+            Some(HookOrigin::Setup) => HookOrigin::Firedrill,
+            Some(not_executable) => not_executable,
+            None => HookOrigin::Nowhere,
+        })
+    }
+
+    /// Installs the hooks of the first manager that the project's files are written for, by that
+    /// manager's own command. The scripts of husky work without it too.
+    fn install_described_hooks(&self, worktree: &Worktree) -> Result<()> {
+        let sources = &self.installation.sources;
+        let Some(manager) = sources.first().map(|source| source.manager) else {
+            return Ok(());
+        };
+        let own_sources = sources.iter().filter(|source| source.manager == manager);
+        if matches!(manager, Manager::Husky5To8 | Manager::Husky9) {
+            for source in own_sources {
+                install_husky_script(source, worktree)?;
             }
+            return Ok(());
         }
-        Ok(origin)
+
+        for command in own_sources.map(|source| &source.install_command).unique() {
+            // Only what is installed already may run, so `npx` is kept from fetching anything.
+            let command = command.trim_start_matches("npx ");
+            let script = format!(r#"PATH="$PWD/node_modules/.bin:$PWD/.venv/bin:$PATH" {command}"#);
+            let call = Call {
+                folder: Some(worktree.top.clone()),
+                inherit: Some(|name| name != "CI" && !DISABLING_VARIABLES.contains(&name)),
+                ..Call::default()
+            };
+            // If it fails, the worktree has no hooks, and the caller sees that.
+            worktree.call(&Command::Shell(script), &call, self.workspace.limits())?;
+        }
+        Ok(())
     }
 }
 
@@ -88,8 +117,8 @@ pub fn remove_message_hook(worktree: &Worktree) -> Result<()> {
     Ok(())
 }
 
-/// Returns what `setup` has installed in the worktree, if anything. The user's global hooks do not count.
-fn hooks_from_setup(worktree: &Worktree) -> Result<Option<HookOrigin>> {
+/// Returns what has been installed in the worktree, if anything. The user's global hooks do not count.
+fn installed_hooks(worktree: &Worktree) -> Result<Option<HookOrigin>> {
     let active = ActiveHooks::read(&worktree.top)?;
     if !active.is_local {
         return Ok(None);
@@ -98,7 +127,7 @@ fn hooks_from_setup(worktree: &Worktree) -> Result<Option<HookOrigin>> {
         return Ok(Some(HookOrigin::Setup));
     }
     let skipped = active.first_in_state(HookState::NotExecutable);
-    Ok(skipped.map(HookOrigin::SetupNotExecutable))
+    Ok(skipped.map(HookOrigin::NotExecutable))
 }
 
 /// Copies the checkout's git settings, since they may define hooks and hooks may read them.
@@ -140,15 +169,11 @@ fn copy_hooks_folder(installation: &Installation, worktree: &Worktree) -> Result
     Ok(())
 }
 
-/// Installs a hook that runs the source's script, as the source's own install command would.
-fn install_script(source: &Source, worktree: &Worktree) -> Result<()> {
-    let launcher = if source.manager == Manager::Git {
-        "exec"
-    } else {
-        // This runs the script as husky does. Before version 9, its scripts also load a file that
-        // only its install command makes.
-        "mkdir -p .husky/_ && : >>.husky/_/husky.sh\nPATH=node_modules/.bin:$PATH exec sh -e"
-    };
+/// Installs a hook that runs the source's script as husky does.
+fn install_husky_script(source: &Source, worktree: &Worktree) -> Result<()> {
+    // Before version 9, husky's scripts also load a file that only its install command makes.
+    let launcher =
+        "mkdir -p .husky/_ && : >>.husky/_/husky.sh\nPATH=node_modules/.bin:$PATH exec sh -e";
     let folder = worktree.top.join(DEFAULT_HOOKS_FOLDER);
     let hook = folder.join(source.hook);
     let script = format!("#!/bin/sh\n{launcher} {} \"$@\"\n", source.file);

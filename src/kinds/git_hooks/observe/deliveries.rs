@@ -10,7 +10,6 @@ use anyhow::Result;
 use super::Observer;
 use crate::drill::{Concern, Observed, Response, Severity};
 use crate::hazards::{Hazard, Secret, planting};
-use crate::kinds::git_hooks::commits::HookOrigin;
 use crate::kinds::git_hooks::delivery::{Delivery, FileType, in_other_file_types};
 
 /// How many of the project's languages are tried, besides its commonest.
@@ -47,7 +46,7 @@ impl Observer<'_> {
             .collect();
         let observed = if let Some(miss) = observe_misses(&missed) {
             miss
-        } else if verdicts.is_empty() || self.hook_origin() == HookOrigin::Firedrill {
+        } else if verdicts.is_empty() {
             return Ok(Observed::not_applicable());
         } else {
             Observed::sound("the secret is refused in each of these ways").executed()

@@ -4,10 +4,10 @@
 use super::{CAUSE_NOT_INSTALLED, Observer};
 use crate::drill::repair::Change;
 use crate::drill::{Concern, Observed};
-use crate::kinds::git_hooks::PRE_COMMIT;
 use crate::kinds::git_hooks::active::HookState;
 use crate::kinds::git_hooks::commits::HookOrigin;
 use crate::kinds::git_hooks::sources::{Manager, Source};
+use crate::kinds::git_hooks::{PRE_COMMIT, installer};
 
 const FIX_ADD_HOOK: &str = "Add the hook, or correct core.hooksPath.";
 
@@ -30,12 +30,17 @@ impl Observer<'_> {
         if self.hook_origin() == HookOrigin::Setup {
             return Observed::sound("installed by the setup command");
         }
-        if let HookOrigin::SetupNotExecutable(hook) = self.hook_origin() {
+        if let HookOrigin::NotExecutable(hook) = self.hook_origin() {
             let actual =
-                format!("the {hook} hook that `setup` installs is not executable, so git skips it");
+                format!("the {hook} hook is not executable once it is installed, so git skips it");
             return Observed::defect(actual)
                 .concern(Concern::Broken)
                 .fix("Run `chmod +x` on the hook, and commit the mode.");
+        }
+        if let Some(occasion) = self.occasion_of_install() {
+            return Observed::sound(format!(
+                "not installed in this clone yet, but {occasion} installs it"
+            ));
         }
         let defect = self
             .non_executable_defect()
@@ -59,6 +64,20 @@ impl Observer<'_> {
             ))
             .fix(FIX_ADD_HOOK),
         }
+    }
+
+    /// In a clone with no hooks yet, returns what will install all that the files describe.
+    fn occasion_of_install(&self) -> Option<&'static str> {
+        let installation = &self.hooks.installation;
+        if installation.active.has_any() || installation.active.hooks_path.is_some() {
+            return None;
+        }
+        let occasions: Option<Vec<&str>> = installation
+            .sources
+            .iter()
+            .map(|source| installer::occasion(source, &installation.top))
+            .collect();
+        occasions?.first().copied()
     }
 
     /// Reports a hook that git skips because it is not executable.
@@ -141,7 +160,12 @@ impl Observer<'_> {
         } else {
             fix_by_installing(source)
         };
-        let actual = format!("{subject} is configured but not installed in this clone");
+        let mut actual = format!("{subject} is configured but not installed in this clone");
+        if installer::occasion(source, &installation.top).is_none()
+            && !installation.active.has_any()
+        {
+            actual += ", and nothing will install it by itself";
+        }
         let defect = Observed::defect(actual).at(Some(source.location()));
         Some(defect.fix(fix))
     }
@@ -175,8 +199,8 @@ impl Observer<'_> {
             HookOrigin::Checkout if active.first_in_state(HookState::Runnable).is_some() => {
                 installation.is_lost_in_new_worktree()
             }
-            HookOrigin::Setup => {
-                // The checkout may not have husky's untracked folder yet, but `setup` has made one.
+            HookOrigin::Setup | HookOrigin::Firedrill => {
+                // The checkout does not have husky's untracked folder yet, but installing makes one.
                 let uses_husky_9 = installation
                     .sources
                     .iter()
@@ -210,7 +234,7 @@ impl Observer<'_> {
 /// Returns the advice to run the command that installs a described hook.
 fn fix_by_installing(source: &Source) -> String {
     format!(
-        "Run `{}`. In CI, make that this guardrail's `setup`.",
+        "Run `{}`. Have a step that everyone takes run it too, such as `prepare` in package.json or a SessionStart hook.",
         source.install_command
     )
 }

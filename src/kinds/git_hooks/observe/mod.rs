@@ -23,10 +23,11 @@ use super::change::{Change, Push};
 use super::commits::{CommitOptions, CommitResult, HookOrigin};
 use super::delivery::{Delivery, FileType};
 use super::plan::Task;
-use super::{GitHooks, PRE_PUSH, REFUSED};
+use super::{COMMIT_MSG, GitHooks, HOOKS, PRE_PUSH, REFUSED, inventory};
 use crate::drill::workspace::Attempt;
 use crate::drill::{Concern, Observed, Severity};
 use crate::hazards::Hazard;
+use crate::results::inventory::Item;
 use controls::Controls;
 
 // Misses that give the same cause are reported as one finding.
@@ -78,7 +79,7 @@ impl<'a> Observer<'a> {
 
             Task::FreshWorktree => self.observe_fresh_worktree(),
             Task::OrdinaryCommit => self.observe_ordinary_commit(),
-            Task::OrdinaryPush => self.if_installed_by_user(self.observe_ordinary_push()),
+            Task::OrdinaryPush => self.observe_ordinary_push(),
             Task::Fault(hazard) => self.observe_fault(hazard)?,
             Task::Deliveries(hazard) => self.observe_deliveries(hazard)?,
             Task::ExitStatus => self.observe_exit_status(),
@@ -86,9 +87,6 @@ impl<'a> Observer<'a> {
             _ if !control_went_through => Observed::not_applicable(),
             Task::SloppyMessage => self.blame_non_executable_hook(self.observe_sloppy_message()?),
             Task::CheckFault(sort) => self.blame_non_executable_hook(self.observe_check(*sort)?),
-            Task::Twin(_) if self.hook_origin() == HookOrigin::Firedrill => {
-                Observed::not_applicable()
-            }
             Task::Twin(hazard) => self.observe_twin(hazard)?,
         })
     }
@@ -99,7 +97,7 @@ impl<'a> Observer<'a> {
         if let Some(skip) = self.skip_if_refused_for_lack(commit) {
             return skip;
         }
-        let observed = if commit.went_through {
+        if commit.went_through {
             Observed::quiet("committed")
         } else {
             let ending = &commit.ending;
@@ -108,8 +106,7 @@ impl<'a> Observer<'a> {
                 .headline(format!("the hook refuses an ordinary commit: {ending}"))
                 .fix(diagnosis::fix_for_refused_control(commit))
                 .cause(CAUSE_REFUSES_ALL)
-        };
-        self.if_installed_by_user(observed)
+        }
     }
 
     /// Reports whether the control push went through. It makes no new push.
@@ -151,8 +148,7 @@ impl<'a> Observer<'a> {
             .fix("Make the hook accept an ordinary change.")
             .concern(Concern::Broken)
             .cause(CAUSE_REFUSES_ALL);
-        let refused = Observed::fired(REFUSED, "the commit was refused").with_twin(twin);
-        Ok(self.if_installed_by_user(refused))
+        Ok(Observed::fired(REFUSED, "the commit was refused").with_twin(twin))
     }
 
     /// Returns where the hooks in the worktree came from.
@@ -160,13 +156,49 @@ impl<'a> Observer<'a> {
         self.controls.commit.hook_origin
     }
 
-    /// Returns `observed`, or "not applicable" if we had to install the hooks ourselves. What they
-    /// do then says nothing about the user's clone.
-    fn if_installed_by_user(&self, observed: Observed) -> Observed {
-        if self.hook_origin() == HookOrigin::Firedrill {
-            Observed::not_applicable()
+    /// Returns what became of each hook. One was exercised if git ran it for an ordinary commit or push.
+    pub fn account_for_hooks(&self) -> Vec<Item> {
+        let installation = &self.hooks.installation;
+        let mut items = inventory::hooks_of(installation, &self.hooks.workspace.checkout);
+        items.retain(|(hook, _)| HOOKS.contains(hook));
+        items
+            .into_iter()
+            .map(|(hook, item)| match self.why_not_run(hook, &item.path) {
+                Some(reason) => item.not_exercised(reason),
+                None => item.exercised(),
+            })
+            .collect()
+    }
+
+    /// Returns why git never ran the hook that the file at `path` describes, if it did not.
+    fn why_not_run(&self, hook: &str, path: &str) -> Option<&'static str> {
+        let installation = &self.hooks.installation;
+        let source = installation
+            .sources_of(hook)
+            .find(|source| source.file.ends_with(path));
+        let first_manager = installation.sources.first().map(|source| source.manager);
+        let is_installed = match self.hook_origin() {
+            HookOrigin::Nowhere => false,
+            HookOrigin::Checkout => source.is_none_or(|source| installation.runs(source)),
+            HookOrigin::Firedrill => {
+                source.is_none_or(|source| Some(source.manager) == first_manager)
+            }
+            HookOrigin::NotExecutable(skipped) => skipped != hook,
+            HookOrigin::Setup => true,
+        };
+        if !is_installed {
+            Some("it is not installed, and firedrill could not install it")
+        } else if !self.controls.commit.went_through {
+            Some("the hooks refuse an ordinary commit here")
+        } else if hook == PRE_PUSH
+            && self.hooks.purpose.has_push_hook
+            && !self.controls.options.pushes
+        {
+            Some("an ordinary push does not go through here")
+        } else if hook == COMMIT_MSG && self.controls.options.skips_message_hook {
+            Some("it accepts no message that firedrill knows")
         } else {
-            observed
+            None
         }
     }
 

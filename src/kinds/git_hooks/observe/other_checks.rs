@@ -56,7 +56,7 @@ impl Observer<'_> {
             if commit.was_stopped_by(COMMIT_MSG) && !commit.has_crashed() {
                 let sound =
                     Observed::sound("it refuses a sloppy message, and accepts a proper one");
-                return Ok(self.if_installed_by_user(sound.executed()));
+                return Ok(sound.executed());
             }
         }
 
@@ -100,15 +100,14 @@ impl Observer<'_> {
             let commit = self.commit_with(&Change::staging(fault), &options)?;
             if !commit.went_through {
                 if self.is_refusal_a_catch(sort, &commit, twin)? {
-                    return Ok(self.if_installed_by_user(self.observe_catch(sort)));
+                    return Ok(self.observe_catch(sort));
                 }
                 without_catch = Some(Observed::unknown(format!(
                     "the hook could not be tried with {}: it crashed, or refused the twin too",
                     sort.describe_fault()
                 )));
             } else if !commit.is_intact && sort != CheckKind::Tests {
-                let fixed = Observed::sound("the hook fixed it in the commit").executed();
-                return Ok(self.if_installed_by_user(fixed));
+                return Ok(Observed::sound("the hook fixed it in the commit").executed());
             } else if without_catch.is_none() {
                 without_catch = Some(match self.find_lack(&commit, hook) {
                     Some(lack) => skip_for_lack(&lack, &commit),

@@ -56,9 +56,7 @@ impl Observer<'_> {
         }
 
         self.stopped_hazards.borrow_mut().insert(hazard.id.clone());
-        let observed = if self.hook_origin() == HookOrigin::Firedrill {
-            self.skip_as_not_installed("once it is, it refuses this")
-        } else if let Some(twin) = twin {
+        let observed = if let Some(twin) = twin {
             Observed::fired(REFUSED, last_refusal).with_twin(observe_harmless(&twin))
         } else {
             // The hazard has no file to commit.
@@ -152,8 +150,7 @@ impl Observer<'_> {
             .detail(commit.run.output_tail())
             .fix(Delivery::NewNestedFile.fix());
 
-        let is_skipped_after_setup =
-            matches!(self.hook_origin(), HookOrigin::SetupNotExecutable(_));
+        let is_skipped_after_setup = matches!(self.hook_origin(), HookOrigin::NotExecutable(_));
         if is_skipped_after_setup || self.hooks.installation.active.has_non_executable() {
             return miss.concern(Concern::Broken).cause(CAUSE_NOT_INSTALLED);
         }

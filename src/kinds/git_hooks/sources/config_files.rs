@@ -1,6 +1,7 @@
 //! Reads commands out of hook managers' config files, which may be JSON, YAML, TOML or JavaScript.
 
 use regex::Regex;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::ReadFile;
@@ -22,6 +23,19 @@ pub fn parse(file: &str, text: &str) -> Value {
         _ => serde_yaml::from_str(text).ok(),
     };
     value.unwrap_or_default()
+}
+
+/// Returns why a YAML or TOML file does not parse, if it does not.
+pub fn syntax_error(file: &str, text: &str) -> Option<String> {
+    match file.rsplit('.').next() {
+        Some("toml") => toml::from_str::<Value>(text)
+            .err()
+            .map(|error| error.message().to_owned()),
+        Some("yml" | "yaml") => serde_yaml::from_str::<IgnoredAny>(text)
+            .err()
+            .map(|error| error.to_string()),
+        _ => None,
+    }
 }
 
 /// Returns each string that is the value of `wanted_key`, at any depth, on a line of its own.

@@ -164,7 +164,14 @@ fn pre_commit_commands(hook: &str, config: &Value) -> Option<String> {
     for entry in entries {
         let runs_in_hook = match entry.get("stages") {
             Some(stages) => lists_stage(stages, hook),
-            None => hook == PRE_COMMIT,
+            // Only `pre-commit` is installed unless someone asks for more.
+            None => {
+                let defaults = config.get("default_stages");
+                match defaults {
+                    Some(stages) if !lists_stage(stages, PRE_COMMIT) => lists_stage(stages, hook),
+                    _ => hook == PRE_COMMIT,
+                }
+            }
         };
         if runs_in_hook {
             // An entry from a remote repository has only an id, which is usually its program's

@@ -5,8 +5,8 @@
 mod config_files;
 mod managers;
 
-use super::HOOKS;
 use crate::drill::Location;
+pub use config_files::syntax_error;
 
 /// One hook that a file describes. A file that describes several gives a source for each.
 #[derive(Debug, Clone, PartialEq)]
@@ -71,10 +71,10 @@ impl Source {
 /// Returns a file's text, given its path from the top of the repository, if the file exists.
 type ReadFile<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// Returns every hook that the repository's files describe, in the order of [`HOOKS`].
-pub fn find(read: ReadFile) -> Vec<Source> {
+/// Returns those of `hooks` that the repository's files describe, in that order.
+pub fn find(hooks: &[&'static str], read: ReadFile) -> Vec<Source> {
     let mut sources = Vec::new();
-    for hook in HOOKS {
+    for &hook in hooks {
         sources.extend(managers::husky(hook, read));
         sources.extend(managers::lefthook(hook, read));
         sources.extend(managers::pre_commit(hook, read));
@@ -91,7 +91,7 @@ mod tests {
     /// Returns the sources of a repository with one file, each as
     /// `HOOK, INSTALL COMMAND: COMMANDS`.
     fn sources_in(file: &str, text: &str) -> Vec<String> {
-        let sources = find(&|name| {
+        let sources = find(&super::super::HOOKS, &|name| {
             if name == file {
                 Some(text.to_owned())
             } else {

@@ -19,6 +19,12 @@ const TOOL_FOLDERS: [&str; 9] = [
     "scripts", "script", "tools", "tooling", "hack", "ci", "site", "website", "xtask",
 ];
 
+/// Whether the path is below a top-level folder such as `scripts` or `website`.
+pub fn is_in_tool_folder(path: &str) -> bool {
+    path.split_once('/')
+        .is_some_and(|(folder, _)| TOOL_FOLDERS.contains(&folder))
+}
+
 /// A folder with a manifest.
 struct Package {
     /// Empty for the project's root, and otherwise with a slash at its end.

@@ -8,12 +8,12 @@ use std::sync::Arc;
 use crate::mutate::classify::{self, MAX_SOURCE_BYTES, TESTS, TOO_LARGE};
 use crate::mutate::{Inclusion, Language, Source};
 
-/// Enough of a file to hold its `#!` line.
-const SHEBANG_BYTES: u64 = 128;
+/// Enough of a file to tell whether it is code.
+const START_BYTES: u64 = 8192;
 
 // Reasons for skipping a file, as the report shows them.
 const LINK: &str = "links";
-const MISSING: &str = "not in the working tree";
+pub const MISSING: &str = "not in the working tree";
 
 /// Returns a file's language by its extension or, if it has none, by its `#!` line.
 pub fn language_of(root: &Path, path: &str) -> Option<&'static Language> {
@@ -21,6 +21,12 @@ pub fn language_of(root: &Path, path: &str) -> Option<&'static Language> {
     if file.extension().is_some() {
         return Language::by_extension(path);
     }
+    Language::by_first_line(&read_start(root, path)?)
+}
+
+/// Returns the first bytes of a regular file.
+pub fn read_start(root: &Path, path: &str) -> Option<Vec<u8>> {
+    let file = root.join(path);
     // Opening anything else, such as a named pipe, could block.
     if !file.is_file() {
         return None;
@@ -28,10 +34,10 @@ pub fn language_of(root: &Path, path: &str) -> Option<&'static Language> {
     let mut start = Vec::new();
     File::open(file)
         .ok()?
-        .take(SHEBANG_BYTES)
+        .take(START_BYTES)
         .read_to_end(&mut start)
         .ok()?;
-    Language::by_first_line(&start)
+    Some(start)
 }
 
 /// Returns a file's content, or the reason why it is skipped.

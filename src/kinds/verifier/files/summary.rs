@@ -7,16 +7,47 @@ use std::ops::Range;
 
 use super::SourceFiles;
 use super::reading::read_source;
-use super::selection::LINK_TO_OUTSIDE;
+use super::selection::{LINK_TO_OUTSIDE, NO_GRAMMAR, NOT_CHECKED_OUT, UNKNOWN_LANGUAGE};
+use crate::drill::FailureMode;
 use crate::host::git::ChangedLines;
-use crate::mutate::classify::TOO_LARGE;
+use crate::mutate::classify::{NOT_TEXT, TOO_LARGE};
 use crate::results::canary::{MutationRun, Since};
+use crate::results::inventory::{Item, ItemKind};
 use crate::text::spelling::{count, some_of};
 
 const MAX_LINKS_NAMED: usize = 3;
-const MAX_LARGE_FILES_NAMED: usize = 5;
+
+/// The reasons for skipping a file that leave code of the product untested, each with a clause for
+/// the inventory.
+const GAPS: [(&str, &str); 5] = [
+    (UNKNOWN_LANGUAGE, "firedrill cannot mutate its language"),
+    (NO_GRAMMAR, "this build of firedrill lacks its grammar"),
+    (TOO_LARGE, "it is over the limit of 1 MiB"),
+    (NOT_TEXT, "it is UTF-16 or binary"),
+    (NOT_CHECKED_OUT, "the sparse checkout leaves it out"),
+];
 
 impl SourceFiles {
+    /// Returns an item for each file of the product. One that mutants are drawn from counts as
+    /// exercised, since the sample stands for all of them.
+    pub fn inventory(&self) -> Vec<Item> {
+        let mut items = Vec::new();
+        for candidate in &self.selection.candidates {
+            items.push(Item::file(ItemKind::Source, &candidate.path, "source code").exercised());
+        }
+        for (reason, clause) in GAPS {
+            for path in self.selection.skipped.get(reason).into_iter().flatten() {
+                let item = Item::file(ItemKind::Source, path, "source code");
+                items.push(
+                    item.bearing_on(&[FailureMode::VerifierTheater])
+                        .not_exercised(clause),
+                );
+            }
+        }
+        items.sort_by(|first, second| first.path.cmp(&second.path));
+        items
+    }
+
     /// Returns why even a good score proves nothing, if code was left out that may be the
     /// product's.
     pub fn caveat(&self) -> Option<String> {
@@ -46,14 +77,7 @@ impl SourceFiles {
             .map(|(reason, paths)| ((*reason).to_owned(), paths.len()))
             .collect();
 
-        let mut notes = Vec::new();
-        if let Some(paths) = self.selection.skipped.get(TOO_LARGE) {
-            notes.push(format!(
-                "Source files over the limit of 1 MiB are not mutated: {}.",
-                some_of(paths, MAX_LARGE_FILES_NAMED)
-            ));
-        }
-        notes.extend(self.record_ignore_comments(canary));
+        let mut notes = self.record_ignore_comments(canary);
         if let Some((merge_base, changed)) = &self.changes {
             notes.push(self.record_changed_lines(canary, merge_base, changed));
         }
