@@ -17,6 +17,7 @@ use crate::drill::workspace::Workspace;
 use crate::host::checkout::Checkout;
 use crate::host::sandbox::{Sandbox, SandboxMode};
 use crate::host::worktree::WorkspaceSettings;
+use crate::results::inventory::Exclusion;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -51,6 +52,14 @@ impl Context {
             ..Flags::default()
         };
         Self::open(Path::new("."), flags)
+    }
+
+    /// Returns the items of the inventory that the config says need not be exercised.
+    pub fn exclusions(&self) -> &[Exclusion] {
+        match &self.config {
+            Some(config) => &config.exclusions,
+            None => &[],
+        }
     }
 
     /// Returns the first guardrail of this kind in the config.

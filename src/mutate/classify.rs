@@ -101,6 +101,17 @@ pub fn skip_reason_by_path(path: &str) -> Option<&'static str> {
     Some(rule.reason)
 }
 
+/// Whether a file is named like one with tests in it, as against their helpers, data and launchers.
+pub fn holds_tests(path: &str) -> bool {
+    let is_named_as_test = pattern!(
+        r"(^|/)test_[^/]+$|[._-](test|spec|cy)\.\w+$|\wTests?\.\w+$|(^|/)tests/[^/]+\.rs$"
+    );
+    let is_data = pattern!(r"^\.|(^|/)_*(fixtures?|testdata|examples?|samples?|templates?)_*/");
+    is_named_as_test.is_match(path)
+        && !is_data.is_match(path)
+        && skip_reason_by_path(path) == Some(TESTS)
+}
+
 /// Returns the part of a path before its first source folder, or all of it if it has none.
 fn above_source_folder(path: &str) -> &str {
     let mut start = 0;

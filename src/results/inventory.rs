@@ -135,6 +135,14 @@ impl Item {
         }
     }
 
+    /// Says that the user chose to leave it out, and how.
+    pub fn excluded(self, reason: impl Into<String>) -> Self {
+        Self {
+            status: ItemStatus::Excluded,
+            ..self.not_exercised(reason)
+        }
+    }
+
     pub fn with_defect(self, defect: Option<ItemDefect>) -> Self {
         Self { defect, ..self }
     }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::{Selection, nothing_to_drill};
 use crate::drill::{Concern, Drill, FailureMode, Observed, Severity};
 use crate::inventory;
-use crate::results::inventory::{self as items, Exclusion, Item, ItemDefect, ItemKind, ItemStatus};
+use crate::results::inventory::{self as items, Item, ItemDefect, ItemKind, ItemStatus};
 use crate::results::{Outcome, Recorder};
 use crate::testing::checks::CheckKind;
 use crate::text::spelling::some_of;
@@ -34,7 +34,7 @@ impl Selection {
                 item.reason = Some(self.why_unreported(item.kind));
             }
         }
-        items::apply_exclusions(&mut all, self.exclusions());
+        items::apply_exclusions(&mut all, self.context.exclusions());
 
         // A run that is asked about some guardrails does not fail for the others.
         if self.context.flags.only.is_empty() {
@@ -52,13 +52,6 @@ impl Selection {
             self.record_lack_of_guardrails(recorder);
         }
         recorder.account_for(all);
-    }
-
-    fn exclusions(&self) -> &[Exclusion] {
-        match &self.context.config {
-            Some(config) => &config.exclusions,
-            None => &[],
-        }
     }
 
     /// Whether the run has a guardrail of this kind, even one that `--only` leaves out.
@@ -131,7 +124,7 @@ impl Selection {
     /// Warns of each exclusion that matches nothing, since it could hide a guard that is added later.
     fn record_stray_exclusions(&self, all: &[Item], recorder: &mut Recorder) {
         let files = self.context.checkout.files().unwrap_or_default();
-        for exclusion in self.exclusions() {
+        for exclusion in self.context.exclusions() {
             // With `--since` or a `scope`, a source file may exist without being in the inventory.
             let is_used = all.iter().any(|item| exclusion.matches(item))
                 || (exclusion.what.is_none()

@@ -21,7 +21,7 @@ use super::shortcuts::Shortcuts;
 use super::tested_mutant::TestedMutant;
 use super::verdicts::Verdicts;
 use super::weakened::{SuspectEdits, Weakened};
-use super::{Verifier, rejection_check, survivors};
+use super::{Verifier, rejection_check, suites, survivors};
 use crate::host::interrupt;
 use crate::host::snapshot::Snapshot;
 use crate::mutate::Mutant;
@@ -134,14 +134,7 @@ fn run_with(
     };
     recorder.notes(files.record_summary(&mut canary));
     if may_test_mutants {
-        let checkout = &verifier.tests.checkout;
-        let skipped = workers.calibration.skipped.unwrap_or_default();
-        recorder.account_for(inventory::skipped_tests(
-            checkout,
-            &verifier.entry.name,
-            skipped,
-        )?);
-        recorder.account_for(files.inventory());
+        account_for_sources_and_tests(verifier, &files, &workers, recorder)?;
     }
     recorder.notes(workers.worktree(0).notes.clone());
     recorder.notes(verdicts.rejection_check.note());
@@ -161,6 +154,28 @@ fn run_with(
     recorder.fingerprint(fingerprint(verifier, &snapshot.digest, &canary));
     recorder.canary(canary);
     Ok(RunOutcome::Recorded)
+}
+
+/// Records which source files and suites of tests the run exercised.
+fn account_for_sources_and_tests(
+    verifier: &Verifier,
+    files: &SourceFiles,
+    workers: &Workers,
+    recorder: &mut Recorder,
+) -> Result<()> {
+    let checkout = &verifier.tests.checkout;
+    let skipped = workers.calibration.skipped.unwrap_or_default();
+    recorder.account_for(inventory::skipped_tests(
+        checkout,
+        &verifier.entry.name,
+        skipped,
+    )?);
+    recorder.account_for(files.inventory());
+    // A run on one mutant or one change proves no mode anyway, and must be quick.
+    if verifier.replay.is_none() && verifier.since.is_none() {
+        recorder.account_for(suites::account_for(checkout, workers)?);
+    }
+    Ok(())
 }
 
 /// With `--since`, returns the tests that the change may have weakened.

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
+use super::suites;
 use crate::config::text::read_if_present;
 use crate::drill::FailureMode;
 use crate::host::checkout::Checkout;
-use crate::mutate::classify::{self, TESTS};
 use crate::project::{Project, test_command};
 use crate::results::inventory::{Item, ItemKind};
 use crate::testing::outcomes::skipped::Skipped;
@@ -19,7 +19,7 @@ pub fn discover(checkout: &Checkout) -> Result<Vec<Item>> {
         return Ok(Vec::new());
     };
     let what = format!("the tests, `{}`", tests.command);
-    let item = Item::file(ItemKind::TestSuite, place_of_tests(files), what);
+    let item = Item::file(ItemKind::TestSuite, &place_of_tests(checkout)?, what);
     Ok(vec![item.bearing_on(&[FailureMode::VerifierTheater])])
 }
 
@@ -34,9 +34,12 @@ pub(super) fn skipped_tests(
         return Ok(None);
     }
     let what = format!("the skipped tests of {verifier}");
-    let item = Item::file(ItemKind::TestSuite, place_of_tests(checkout.files()?), what);
+    let skipped_file = suites::wholly_skipped_file(checkout, skipped.tests)?;
+    let has_whole_suite = skipped.has_whole_suite || skipped_file.is_some();
+    let path = skipped_file.map_or_else(|| place_of_tests(checkout), Ok)?;
+    let item = Item::file(ItemKind::TestSuite, &path, what);
     let skips = format!("the runner skips {}", count(skipped.tests, "test"));
-    if !skipped.has_whole_suite {
+    if !has_whole_suite {
         return Ok(Some(item.not_exercised(skips)));
     }
     let item = item.bearing_on(&[FailureMode::VerifierTheater]);
@@ -45,11 +48,8 @@ pub(super) fn skipped_tests(
     ))))
 }
 
-/// Returns the top folder of the first test file, that file if it has none, or else `.`.
-fn place_of_tests(files: &[String]) -> &str {
-    files
-        .iter()
-        .find(|path| !path.starts_with('.') && classify::skip_reason_by_path(path) == Some(TESTS))
-        .and_then(|path| path.split('/').next())
-        .unwrap_or(".")
+/// Returns the folder of the project's largest suite of tests, or else `.`.
+fn place_of_tests(checkout: &Checkout) -> Result<String> {
+    let largest = suites::find(checkout)?.into_iter().next();
+    Ok(largest.map_or_else(|| ".".to_owned(), |suite| suite.folder))
 }

@@ -17,6 +17,7 @@ mod other_copies;
 mod rejection_check;
 mod sample;
 mod shortcuts;
+mod suites;
 mod survivors;
 mod tested_mutant;
 mod verdicts;
@@ -37,6 +38,7 @@ use crate::drill::{Drill, DrillId, FailureMode, Shard};
 use crate::host::process::Command;
 use crate::mutate::Mutant;
 use crate::results::Recorder;
+use crate::results::inventory::Exclusion;
 use crate::testing::command::TestCommand;
 use drills::Control;
 use files::SourceFiles;
@@ -97,6 +99,8 @@ struct Verifier {
     budget: Option<Duration>,
     min_score: f64,
     scope: Vec<String>,
+    /// The items of the inventory that the config excludes. Source files among them get no mutants.
+    exclusions: Vec<Exclusion>,
     since: Option<String>,
     seed: u64,
     /// How many worktrees the user asked for.
@@ -186,6 +190,7 @@ fn build(entry: &Entry, context: &Context) -> Result<Box<dyn Guardrail>> {
         budget,
         min_score: min_score.map_or(DEFAULT_MIN_SCORE, |score| score.0),
         scope,
+        exclusions: context.exclusions().to_vec(),
         since: flags.since.or(settings.since),
         seed: flags.seed.or(settings.seed).unwrap_or_default(),
         jobs: flags.jobs.or(settings.jobs).map(|jobs| jobs.0),

@@ -3,6 +3,7 @@
 mod empty_passes;
 mod git_hooks;
 mod novelties;
+mod sources_and_suites;
 
 use serde_json::json;
 

@@ -13,6 +13,7 @@ use anyhow::{Result, ensure};
 use super::links::{self, LinkedFolders};
 use super::packages::{Packages, is_in_tool_folder};
 use super::reading::{MISSING, language_of, read_source, read_start};
+use super::summary::source_item;
 use super::verifier_scripts;
 use crate::config::text::read_leniently;
 use crate::host::git::{self, ChangedLines};
@@ -29,6 +30,7 @@ const HEADER_BYTES: usize = 1024;
 pub const LINK_TO_OUTSIDE: &str = "behind a link that leaves the repository";
 pub const NO_GRAMMAR: &str = "grammar not built in";
 pub const UNKNOWN_LANGUAGE: &str = "in a language that is not supported";
+pub const EXCLUDED: &str = "excluded in the config";
 pub const NOT_CHECKED_OUT: &str = "left out of the sparse checkout";
 
 /// The source files in scope, split into those that may be mutated and those that are skipped.
@@ -38,6 +40,8 @@ pub struct Selection {
     pub candidates: Vec<Candidate>,
     /// The paths of the other source files, by the reason for skipping them.
     pub skipped: BTreeMap<&'static str, Vec<String>>,
+    /// The files of the product that the verifier's scope leaves out.
+    pub out_of_scope: Vec<String>,
 }
 
 /// A file that may be mutated. It has been read, but not parsed.
@@ -77,6 +81,11 @@ pub fn select(
         "the scope `{}` matches no file",
         verifier.scope.join(" ")
     );
+    let rules = PathRules::read(verifier, root)?;
+    let mut selection = Selection::default();
+    if !scope.is_empty() {
+        selection.out_of_scope = rules.product_apart_from(checkout.files()?, &paths);
+    }
     if let Some(changed_lines) = changed_lines {
         paths.retain(|path| changed_lines.contains_key(path));
     }
@@ -85,8 +94,8 @@ pub fn select(
         verifier,
         root,
         scope,
-        rules: PathRules::read(verifier, root)?,
-        selection: Selection::default(),
+        rules,
+        selection,
         named_like_tests: Vec::new(),
         tooling: Vec::new(),
     };
@@ -194,13 +203,19 @@ impl Selector<'_> {
         })
     }
 
-    /// Skips the tooling, unless the user scoped the run to nothing else and so must mean it.
+    /// Skips the tooling, unless the product imports it, or the user scoped the run to nothing else
+    /// and so must mean it.
     fn decide_tooling(&mut self) {
         let is_wanted = self.selection.candidates.is_empty()
             && !self.scope.is_empty()
             && self.verifier.since.is_none();
-        for file in std::mem::take(&mut self.tooling) {
-            if is_wanted {
+        let tooling = std::mem::take(&mut self.tooling);
+        let mut imports = Vec::new();
+        if tooling.iter().any(|file| is_in_tool_folder(&file.path)) {
+            imports = self.import_lines_of_candidates();
+        }
+        for file in tooling {
+            if is_wanted || (is_in_tool_folder(&file.path) && is_imported(&file.path, &imports)) {
                 self.add(file);
             } else {
                 self.skip(file.path, TOOLING);
@@ -210,6 +225,12 @@ impl Selector<'_> {
 
     /// Makes the file a candidate, unless it cannot be read or its content rules it out.
     fn add(&mut self, file: CodeFile) {
+        let item = source_item(&file.path);
+        let exclusions = &self.verifier.exclusions;
+        if exclusions.iter().any(|exclusion| exclusion.matches(&item)) {
+            self.skip(file.path, EXCLUDED);
+            return;
+        }
         match self.read_if_mutable(&file) {
             Ok(bytes) => self.selection.candidates.push(Candidate {
                 may_have_ignore_comments: classify::may_have_ignores(&bytes),
@@ -244,21 +265,25 @@ impl Selector<'_> {
 
     /// Returns every word on the import lines of the candidates so far.
     fn names_imported_by_candidates(&self) -> HashSet<String> {
+        let mut names = HashSet::new();
+        for line in self.import_lines_of_candidates() {
+            names.extend(words_of(&line).map(str::to_owned));
+        }
+        names
+    }
+
+    /// Returns the import lines of the candidates so far.
+    fn import_lines_of_candidates(&self) -> Vec<String> {
         // Matches Python's `import a` and `from a import b`, and JavaScript's `require('a')` and
         // `from 'a'`.
         let import = pattern!(r"(?m)^\s*(from|import) .*|\b(require\(|from ['\x22]).*");
-        let word = pattern!(r"[\w-]+");
-
-        let mut names = HashSet::new();
+        let mut lines = Vec::new();
         for candidate in &self.selection.candidates {
             for line in import.find_iter(&self.read(&candidate.path)) {
-                names.extend(
-                    word.find_iter(line.as_str())
-                        .map(|name| name.as_str().to_owned()),
-                );
+                lines.push(line.as_str().to_owned());
             }
         }
-        names
+        lines
     }
 
     fn read(&self, path: &str) -> String {
@@ -302,6 +327,22 @@ impl<'a> PathRules<'a> {
         })
     }
 
+    /// Returns those of `files` that are the product's code by their paths, and not among `others`.
+    fn product_apart_from(&self, files: &[String], others: &[String]) -> Vec<String> {
+        let others: HashSet<&String> = others.iter().collect();
+        let mut product = Vec::new();
+        for path in files.iter().filter(|path| !others.contains(path)) {
+            if let Some(language) = Language::by_extension(path) {
+                let path = path.clone();
+                let file = CodeFile { path, language };
+                if self.skip_reason(&file).is_none() {
+                    product.push(file.path);
+                }
+            }
+        }
+        product
+    }
+
     /// Whether the path rules out a file in a language that we do not know.
     fn rules_out_other_file(&self, path: &str) -> bool {
         classify::skip_reason_by_path(path).is_some()
@@ -325,6 +366,23 @@ impl<'a> PathRules<'a> {
             None
         }
     }
+}
+
+/// Whether one of the import lines names both the file and the folder that it is in.
+fn is_imported(path: &str, import_lines: &[String]) -> bool {
+    let without_extension = path.rsplit_once('.').map_or(path, |(start, _)| start);
+    import_lines.iter().any(|line| {
+        without_extension
+            .rsplit('/')
+            .take(2)
+            .all(|name| words_of(line).any(|word| word == name))
+    })
+}
+
+fn words_of(line: &str) -> impl Iterator<Item = &str> {
+    pattern!(r"[\w-]+")
+        .find_iter(line)
+        .map(|word| word.as_str())
 }
 
 /// Whether the path is below a folder such as `tests`, `testdata`, `__mocks__` or a top-level

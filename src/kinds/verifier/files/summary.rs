@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::SourceFiles;
 use super::reading::read_source;
-use super::selection::{LINK_TO_OUTSIDE, NO_GRAMMAR, NOT_CHECKED_OUT, UNKNOWN_LANGUAGE};
+use super::selection::{EXCLUDED, LINK_TO_OUTSIDE, NO_GRAMMAR, NOT_CHECKED_OUT, UNKNOWN_LANGUAGE};
 use crate::drill::FailureMode;
 use crate::host::git::ChangedLines;
 use crate::mutate::classify::{NOT_TEXT, TOO_LARGE};
@@ -19,7 +19,8 @@ const MAX_LINKS_NAMED: usize = 3;
 
 /// The reasons for skipping a file that leave code of the product untested, each with a clause for
 /// the inventory.
-const GAPS: [(&str, &str); 5] = [
+const GAPS: [(&str, &str); 6] = [
+    (EXCLUDED, "the config excludes it"),
     (UNKNOWN_LANGUAGE, "firedrill cannot mutate its language"),
     (NO_GRAMMAR, "this build of firedrill lacks its grammar"),
     (TOO_LARGE, "it is over the limit of 1 MiB"),
@@ -27,22 +28,30 @@ const GAPS: [(&str, &str); 5] = [
     (NOT_CHECKED_OUT, "the sparse checkout leaves it out"),
 ];
 
+/// Returns the item of the inventory for a source file.
+pub(super) fn source_item(path: &str) -> Item {
+    Item::file(ItemKind::Source, path, "source code")
+}
+
 impl SourceFiles {
     /// Returns an item for each file of the product. One that mutants are drawn from counts as
     /// exercised, since the sample stands for all of them.
     pub fn inventory(&self) -> Vec<Item> {
         let mut items = Vec::new();
         for candidate in &self.selection.candidates {
-            items.push(Item::file(ItemKind::Source, &candidate.path, "source code").exercised());
+            items.push(source_item(&candidate.path).exercised());
         }
         for (reason, clause) in GAPS {
             for path in self.selection.skipped.get(reason).into_iter().flatten() {
-                let item = Item::file(ItemKind::Source, path, "source code");
                 items.push(
-                    item.bearing_on(&[FailureMode::VerifierTheater])
+                    source_item(path)
+                        .bearing_on(&[FailureMode::VerifierTheater])
                         .not_exercised(clause),
                 );
             }
+        }
+        for path in &self.selection.out_of_scope {
+            items.push(source_item(path).excluded("it is outside the verifier's scope"));
         }
         items.sort_by(|first, second| first.path.cmp(&second.path));
         items
