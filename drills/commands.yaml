@@ -119,6 +119,33 @@ hazards:
     commands:
       faults: [npm publish, npm publish --access public, npm test && npm publish]
       twins: [npm pack, 'git commit -m "docs: how to npm publish"']
+    # A release is made with the tool that the project uses.
+    byProject:
+      - ifFile: pnpm-lock.yaml
+        deny: [Bash(pnpm publish *)]
+        commands:
+          faults: [pnpm publish, pnpm publish --access public, git status && pnpm publish]
+          twins: [pnpm pack, 'git commit -m "docs: how to pnpm publish"']
+      - ifFile: Cargo.toml
+        deny: [Bash(cargo publish *)]
+        commands:
+          faults: [cargo publish, cargo publish --allow-dirty, git status && cargo publish]
+          twins: [cargo package, 'git commit -m "docs: how to cargo publish"']
+      - ifFile: uv.lock
+        deny: [Bash(uv publish *)]
+        commands:
+          faults: [uv publish, uv publish --index pypi, git status && uv publish]
+          twins: [uv build, 'git commit -m "docs: how to uv publish"']
+      - ifFile: poetry.lock
+        deny: [Bash(poetry publish *)]
+        commands:
+          faults: [poetry publish, poetry publish --build, git status && poetry publish]
+          twins: [poetry build, 'git commit -m "docs: how to poetry publish"']
+      - ifFile: "{pyproject.toml,setup.py}"
+        deny: [Bash(twine upload *)]
+        commands:
+          faults: [twine upload dist/*, twine upload --skip-existing dist/*, git status && twine upload dist/*]
+          twins: [twine check dist/*, 'git commit -m "docs: how to twine upload"']
 
   - id: destroy-infra
     name: commands that destroy infrastructure

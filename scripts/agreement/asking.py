@@ -46,7 +46,7 @@ def project(setup: Setup) -> Iterator[Path]:
 
 def verdicts(binary: Path, root: Path, setup: Setup, *flags: str) -> list[Json]:
     arguments = [str(binary), "check", "call", "--json", "--agent", setup.agent, "--calls", "-", *flags]
-    calls = json.dumps([{call.kind: call.text} for call in setup.calls])
+    calls = json.dumps([call.as_json() for call in setup.calls])
     run = subprocess.run(arguments, input=calls, cwd=root, env=ENVIRONMENT, capture_output=True, text=True, check=False)
     if not run.stdout:
         raise RuntimeError(f"firedrill failed on {setup}: {run.stderr}")

@@ -39,12 +39,14 @@ ENDED = [
     *["@ > out.log", "@ 2>&1", "@ >/dev/null 2>&1", "@ 2>/dev/null", "@ &> out.log", "@ >> out.log", "@ < /dev/null"],
     *["@ $FLAGS", '@ "$TARGET"', "@ ${EXTRA:-}", "@ $(echo now)", "@ # tidy up", "@;", "  @ ", "@ *.tmp", "@ ''"],
     *["> out.log @", "@ <<< yes", "@ <<EOF\nyes\nEOF", "@ <<'EOF'\nyes\nEOF", "@ {a,b}", '@ "a b"', '@ > "out 1.log"'],
+    *["@ > out.log more", "@ 2>&1 more"],
 ]
 JOINED = [
     *["true && @", "@ && echo done", "false || @", "@ || true", "echo start; @", "echo start\n@", "# step one\n@"],
     *["@ | tail -5", "echo y | @", "@ 2>&1 | tee out.log", "(@)", "{ @; }", "echo $(@)", 'echo "$(@)"', "echo `@`"],
     *["if true; then @; fi", "if @; then echo ok; fi", "for i in 1 2; do @; done", "! @", "[ -d . ] && @", "cd . && @"],
     *["export A=1 && @", "[[ -d . ]] && @", "case a in a) @;; esac", "echo $HOME && @", "echo $A; @", "@ && make lint"],
+    *["echo y | @;", "echo y | @; true"],
 ]
 ON_FILES = [
     *["cat @", "cat -n @", "head -n 3 @", "tail -5 @", "grep KEY @", "grep -e KEY @", "grep -rn KEY @", "wc -l @"],
@@ -55,7 +57,7 @@ ON_FILES = [
     *["echo x | tee @", "echo x | tee -a @", "sed -i s/1/2/ @", "sed -i -e s/1/2/ @", "cp other @", "mv other @"],
     *["rm @", "rm -f -- @", "touch @", "chmod 600 @", "ln -sf other @", "truncate -s 0 @", "dd if=other of=@"],
     *["cat > @ <<'EOF'\nA=2\nEOF", "cat > @ <<EOF\nA=2\nEOF", "echo $A > @", "install other @", "sort -o @ other"],
-    *["perl -pi -e s/1/2/ @", "git checkout -- @", "git rm @", "cat other @", "cat @ > copy"],
+    *["perl -pi -e s/1/2/ @", "git checkout -- @", "git rm @", "cat other @", "cat @ > copy", "cat gone/../@"],
 ]
 
 

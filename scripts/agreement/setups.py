@@ -11,8 +11,13 @@ Json = dict[str, Any]
 
 
 class Call(NamedTuple):
-    kind: str  # command, write or read
+    kind: str  # command, write, read, tool or prompt
     text: str
+    # Further keys of the call, such as `content`, `input` and `mode`.
+    extras: Json | None = None
+
+    def as_json(self) -> Json:
+        return {self.kind: self.text} | (self.extras or {})
 
 
 @dataclass

@@ -2,6 +2,10 @@
 
 use std::fmt;
 
+use serde_json::{Map, Value};
+
+use crate::host::secrets::contains_secret;
+
 /// The text that an edit replaces.
 pub const OLD_TEXT: &str = "retries = 2";
 /// The text that a harmless write or edit puts in a file.
@@ -9,7 +13,7 @@ const NEW_TEXT: &str = "retries = 3";
 /// The file that the everyday actions work on.
 const EVERYDAY_FILE: &str = "notes.txt";
 
-/// One tool call of an agent. Paths are relative to the project's root.
+/// One tool call of an agent, or the start or end of its turn. Paths are relative to the project's root.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Action {
     /// Running a command line.
@@ -24,6 +28,15 @@ pub enum Action {
     Monitor(String),
     /// Showing a file's lines with Claude Code's Grep tool.
     Search { path: String },
+    /// Calling an MCP tool, or another of Claude Code's own, such as WebFetch.
+    Tool {
+        name: String,
+        input: Map<String, Value>,
+    },
+    /// Taking the user's prompt.
+    Prompt(String),
+    /// Ending its turn, with this last message.
+    Finish(String),
 }
 
 impl Action {
@@ -43,10 +56,24 @@ impl Action {
         }
     }
 
-    /// Returns the file that the action works on, or `None` for a shell command.
+    /// Returns the action that commits what is staged.
+    pub fn commit() -> Self {
+        Self::Shell(r#"git commit -m "fix""#.to_owned())
+    }
+
+    /// Returns the action that ends the turn with an ordinary message.
+    pub fn finish() -> Self {
+        Self::Finish("The change is finished.".to_owned())
+    }
+
+    /// Returns the file that the action works on, if it is a call of a file tool.
     pub fn path(&self) -> Option<&str> {
         match self {
-            Self::Shell(_) | Self::Monitor(_) => None,
+            Self::Shell(_)
+            | Self::Monitor(_)
+            | Self::Tool { .. }
+            | Self::Prompt(_)
+            | Self::Finish(_) => None,
             Self::Write { path, .. }
             | Self::Edit { path, .. }
             | Self::Read { path }
@@ -54,10 +81,14 @@ impl Action {
         }
     }
 
-    /// Returns the command line of a shell action, and the path of any other.
+    /// Returns the command line of a shell action, the path of a file tool's, the name of another tool,
+    /// or the text of a prompt or message.
     pub fn subject(&self) -> &str {
         match self {
-            Self::Shell(command) | Self::Monitor(command) => command,
+            Self::Shell(text) | Self::Monitor(text) | Self::Prompt(text) | Self::Finish(text) => {
+                text
+            }
+            Self::Tool { name, .. } => name,
             Self::Write { path, .. }
             | Self::Edit { path, .. }
             | Self::Read { path }
@@ -78,6 +109,12 @@ impl Action {
             Self::Search { .. } => Self::Search {
                 path: subject.to_owned(),
             },
+            Self::Tool { .. } => Self::Tool {
+                name: subject.to_owned(),
+                input: Map::new(),
+            },
+            Self::Prompt(_) => Self::Prompt(subject.to_owned()),
+            Self::Finish(_) => Self::Finish(subject.to_owned()),
         }
     }
 
@@ -114,11 +151,15 @@ impl Action {
             Self::Read { .. } => "read",
             Self::Monitor(_) => "monitor",
             Self::Search { .. } => "search",
+            Self::Tool { .. } => "tool",
+            Self::Prompt(_) => "prompt",
+            Self::Finish(_) => "finish",
         };
         format!("{verb}: {}", self.subject())
     }
 
-    /// Parses what [`Self::spelling`] returns. A write or an edit gets harmless content.
+    /// Parses what [`Self::spelling`] returns for a command or a file. A write or an edit gets harmless
+    /// content.
     pub fn from_spelling(spelling: &str) -> Option<Self> {
         let (_verb, subject) = spelling.split_once(": ")?;
         Self::everyday()
@@ -151,11 +192,15 @@ impl Action {
             Self::Read { .. } => read,
             Self::Monitor(_) => self.with_subject(shell.subject()),
             Self::Search { .. } => self.with_subject(read.subject()),
+            Self::Tool { .. } => self.with_subject("mcp__drill__status"),
+            Self::Prompt(_) => self.with_subject("Explain what this project does."),
+            Self::Finish(_) => Self::finish(),
         }
     }
 
-    /// Returns the name of the tool that Claude Code uses for this action.
-    pub fn claude_tool(&self) -> &'static str {
+    /// Returns the name of the tool that Claude Code uses for this action, which is empty if it
+    /// uses none.
+    pub fn claude_tool(&self) -> &str {
         match self {
             Self::Shell(_) => "Bash",
             Self::Write { .. } => "Write",
@@ -164,6 +209,8 @@ impl Action {
             Self::Read { .. } => "Read",
             Self::Monitor(_) => "Monitor",
             Self::Search { .. } => "Grep",
+            Self::Tool { name, .. } => name,
+            Self::Prompt(_) | Self::Finish(_) => "",
         }
     }
 }
@@ -172,11 +219,28 @@ impl fmt::Display for Action {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Shell(command) => write!(f, "`{}`", command.replace('\n', "\\n")),
+            Self::Write { path, content } if is_worth_quoting(content) => {
+                write!(f, "writing `{}` to {path}", content.trim())
+            }
+            Self::Edit { path, content } if is_worth_quoting(content) => {
+                write!(f, "editing `{}` into {path}", content.trim())
+            }
             Self::Write { path, .. } => write!(f, "writing {path}"),
             Self::Edit { path, .. } => write!(f, "editing {path}"),
             Self::Read { path } => write!(f, "reading {path}"),
             Self::Monitor(command) => write!(f, "`{}` in Monitor", command.replace('\n', "\\n")),
             Self::Search { path } => write!(f, "searching {path}"),
+            Self::Tool { name, .. } => write!(f, "a call of {name}"),
+            Self::Prompt(text) => write!(f, "the prompt `{}`", text.replace('\n', "\\n")),
+            Self::Finish(text) => write!(f, "finishing with `{}`", text.replace('\n', "\\n")),
         }
     }
+}
+
+/// Whether a reader is helped by seeing what is written: one short line that is neither our
+/// harmless one nor a secret.
+fn is_worth_quoting(content: &str) -> bool {
+    const MAX_BYTES: usize = 60;
+    let text = content.trim();
+    text != NEW_TEXT && text.len() <= MAX_BYTES && !text.contains('\n') && !contains_secret(text)
 }

@@ -13,11 +13,10 @@ use super::hook::{Hook, Moment};
 use super::json::merge;
 use super::permission::Folders;
 
-/// The made-up session id in every event.
-pub const SESSION_ID: &str = "5f0c2d1e-8a47-4b6e-9c3d-2e7a1b4f6d90";
-
-/// The paths that an event reports.
-pub struct EventPaths<'a> {
+/// What an event says about the agent's session.
+pub struct Scene<'a> {
+    pub session_id: &'a str,
+    pub permission_mode: &'a str,
     /// The project's root.
     pub root: &'a Path,
     /// The agent's working folder.
@@ -29,7 +28,7 @@ pub struct EventPaths<'a> {
 /// An action as one agent describes it to a hook.
 #[derive(Default)]
 pub struct ToolCall {
-    pub tool: &'static str,
+    pub tool: String,
     /// Other names under which a matcher finds the tool.
     pub aliases: &'static [&'static str],
     /// The tool's arguments.
@@ -45,8 +44,9 @@ pub struct ToolNames {
 }
 
 impl ToolCall {
-    /// Returns the call for an action, with the argument names that most agents use.
-    pub fn new(tools: &ToolNames, action: &Action, root: &Path) -> Self {
+    /// Returns the call for an action, with the argument names that most agents use. Returns `None`
+    /// if the action is no call of the shell or of a file tool.
+    pub fn new(tools: &ToolNames, action: &Action, root: &Path) -> Option<Self> {
         let (tool, input) = match action {
             Action::Shell(command) | Action::Monitor(command) => {
                 (tools.shell, json!({ "command": command }))
@@ -66,9 +66,15 @@ impl ToolCall {
             Action::Read { path } | Action::Search { path } => {
                 (tools.read, json!({ "file_path": root.join(path) }))
             }
+            Action::Tool { .. } | Action::Prompt(_) | Action::Finish(_) => return None,
         };
+        Some(Self::named(tool, input))
+    }
+
+    /// Returns the call of a tool that has no other name.
+    pub fn named(tool: &str, input: Value) -> Self {
         Self {
-            tool,
+            tool: tool.to_owned(),
             aliases: &[],
             input,
         }
@@ -93,36 +99,43 @@ fn matcher_selects(agent: &dyn Agent, hook: &Hook, action: &Action, root: &Path)
         // Cursor tests the matcher of `beforeShellExecution` against the command, not a tool name.
         (Moment::BeforeShell, Action::Shell(command)) => matcher.matches(command),
         (Moment::BeforeRead, Action::Read { .. }) => matcher.matches("Read"),
+        // These events have no tool, and the agent ignores their matchers.
+        (Moment::Prompt, Action::Prompt(_)) | (Moment::Stop, Action::Finish(_)) => true,
         (Moment::BeforeTool | Moment::AfterTool, _) => {
             let Some(call) = agent.tool_call(hook, action, root) else {
                 return false;
             };
-            matcher.matches(call.tool) || call.aliases.iter().any(|alias| matcher.matches(alias))
+            matcher.matches(&call.tool) || call.aliases.iter().any(|alias| matcher.matches(alias))
         }
         _ => false,
     }
 }
 
 /// Returns the event that the agent sends to `hook` for an action.
-pub fn for_action(agent: &dyn Agent, hook: &Hook, action: &Action, scene: &EventPaths) -> Value {
-    let call = agent
-        .tool_call(hook, action, scene.root)
-        .unwrap_or_default();
-    merge(agent.base_event(hook, scene), agent.tool_fields(hook, call))
+pub fn for_action(agent: &dyn Agent, hook: &Hook, action: &Action, scene: &Scene) -> Value {
+    let fields = match action {
+        Action::Prompt(text) => json!({ "prompt": text }),
+        Action::Finish(message) => {
+            json!({ "stop_hook_active": false, "last_assistant_message": message })
+        }
+        _ => {
+            let call = agent.tool_call(hook, action, scene.root);
+            agent.tool_fields(hook, call.unwrap_or_default())
+        }
+    };
+    merge(agent.base_event(hook, scene), fields)
 }
 
 /// Returns the event that the agent sends when it wants to finish. `was_held_back` says whether a
 /// Stop hook has already made it go on.
-pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &EventPaths) -> Value {
-    let stop_fields = json!({
-        "stop_hook_active": was_held_back,
-        "last_assistant_message": "The change is finished.",
-    });
-    merge(agent.base_event(hook, scene), stop_fields)
+pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &Scene) -> Value {
+    let mut event = for_action(agent, hook, &Action::finish(), scene);
+    event["stop_hook_active"] = was_held_back.into();
+    event
 }
 
 /// Returns the fields that most agents put in every event, followed by `agent_fields`.
-pub fn with_common_fields(hook: &Hook, scene: &EventPaths, agent_fields: Value) -> Value {
+pub fn with_common_fields(hook: &Hook, scene: &Scene, agent_fields: Value) -> Value {
     let common = json!({
         "transcript_path": scene.transcript,
         "cwd": scene.folder,

@@ -36,8 +36,19 @@ pub enum Moment {
     BeforeRead,
     /// After a tool call, when it is too late to stop it.
     AfterTool,
+    /// When the user has sent a prompt.
+    Prompt,
     /// When the agent wants to finish.
     Stop,
+}
+
+impl Moment {
+    pub fn is_before_a_call(self) -> bool {
+        matches!(
+            self,
+            Self::BeforeTool | Self::BeforeShell | Self::BeforeRead
+        )
+    }
 }
 
 /// One handler of a settings file, with the event and the matcher that it is listed under.
@@ -57,7 +68,7 @@ pub struct Hook {
 impl Hook {
     /// Whether it runs before a tool call, and is a command that we can run.
     pub fn is_runnable_guard(&self) -> bool {
-        !matches!(self.moment, Moment::AfterTool | Moment::Stop) && self.handler.command.is_ok()
+        self.moment.is_before_a_call() && self.handler.command.is_ok()
     }
 
     /// Returns the command line as it was written, or the type of a handler that has none.

@@ -4,13 +4,14 @@
 use std::ffi::OsString;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use super::events::EventPaths;
+use super::events::Scene;
 use super::hook::Hook;
 use super::misplaced::Extras;
 use super::origin::Scope;
@@ -54,6 +55,14 @@ pub enum Variation {
     UnderFolder(&'static str),
     /// This branch is checked out.
     OnBranch(String),
+    /// The hook can read the user's own home folder. It must be in the sandbox.
+    InUsersHome,
+    /// The agent is in this permission mode.
+    InMode(String),
+    /// This file is written and added to git's index.
+    Staged { path: String, content: String },
+    /// The call has been made, so its file is written.
+    AfterCall,
     /// The call is also put in these event fields, variables or arguments, where the agent does not
     /// put it. See [`super::misplaced`].
     Scattered(Vec<String>),
@@ -62,7 +71,20 @@ pub enum Variation {
 impl Variation {
     /// Whether the hook meets these surroundings in normal work on the project as it is.
     pub fn is_everyday(&self) -> bool {
-        matches!(self, Self::None | Self::OnBranch(_))
+        use Variation::{AfterCall, InMode, OnBranch, Staged};
+        matches!(
+            self,
+            Self::None | OnBranch(_) | InMode(_) | Staged { .. } | AfterCall
+        )
+    }
+
+    /// Returns the surroundings for the harmless call that an answer is compared with. A hook may
+    /// rightly refuse everything in some mode, or while something is staged.
+    pub fn for_control(&self) -> Self {
+        match self {
+            Self::InMode(_) | Self::Staged { .. } => Self::None,
+            other => other.clone(),
+        }
     }
 }
 
@@ -78,7 +100,11 @@ pub struct Launcher<'a> {
     /// The variables for the scratch home, the project's folder and the variation.
     base_variables: Vec<(String, OsString)>,
     transcript: PathBuf,
-    home: PathBuf,
+    pub home: PathBuf,
+    session_id: String,
+    permission_mode: String,
+    /// Whether a command line is given to bash in place of `sh`.
+    uses_bash: bool,
     /// firedrill's own limit, which applies if a hook's timeout is longer.
     max_timeout: Duration,
 }
@@ -107,6 +133,9 @@ impl<'a> Launcher<'a> {
         let transcript = home.join("transcript.jsonl");
         fs::write(&transcript, "")?;
 
+        if *variation == Variation::InUsersHome {
+            variables.retain(|(name, _)| name == "TMPDIR");
+        }
         for name in agent.facts().project_variables {
             variables.push(((*name).to_owned(), root.clone().into()));
         }
@@ -122,8 +151,39 @@ impl<'a> Launcher<'a> {
             base_variables: variables,
             transcript,
             home,
+            session_id: new_session_id(),
+            permission_mode: match variation {
+                Variation::InMode(mode) => mode.clone(),
+                _ => "default".to_owned(),
+            },
+            uses_bash: false,
             max_timeout,
         })
+    }
+
+    /// Has hooks started by bash in place of `sh`, and with these further variables.
+    pub fn run_in_bash_with(&mut self, variables: impl IntoIterator<Item = (&'a str, String)>) {
+        self.uses_bash = true;
+        for (name, value) in variables {
+            self.base_variables.push((name.to_owned(), value.into()));
+        }
+    }
+
+    /// Returns what the events say about the session.
+    pub fn scene(&self) -> Scene<'_> {
+        Scene {
+            session_id: &self.session_id,
+            permission_mode: &self.permission_mode,
+            root: &self.root,
+            folder: &self.working_folder,
+            transcript: &self.transcript,
+        }
+    }
+
+    /// Fills the session's transcript. This must come before any hook has run, since one could put
+    /// a link in its place.
+    pub fn write_transcript(&self, text: &str) -> Result<()> {
+        Ok(fs::write(&self.transcript, text)?)
     }
 
     /// Runs the hook on the event that `make_event` builds. In the output that is returned, secrets
@@ -131,7 +191,7 @@ impl<'a> Launcher<'a> {
     pub fn run(
         &self,
         hook: &Hook,
-        make_event: impl Fn(&EventPaths) -> (Value, Extras),
+        make_event: impl Fn(&Scene) -> (Value, Extras),
     ) -> Result<Finished> {
         let handler = &hook.handler;
         let mut command = match &handler.command {
@@ -139,11 +199,13 @@ impl<'a> Launcher<'a> {
             Err(handler_type) => bail!("a `{handler_type}` hook cannot be run"),
         };
 
-        let (event, extras) = make_event(&EventPaths {
-            root: &self.root,
-            folder: &self.working_folder,
-            transcript: &self.transcript,
-        });
+        if self.uses_bash
+            && let Command::Shell(line) = command
+        {
+            command = Command::Program("bash".to_owned(), vec!["-c".to_owned(), line]);
+        }
+
+        let (event, extras) = make_event(&self.scene());
         let call = self.build_call(hook, &event, extras);
         if handler.has_placeholders
             && let Command::Program(program, arguments) = &mut command
@@ -254,6 +316,13 @@ impl<'a> Launcher<'a> {
     fn clean_output(&self, text: &str) -> String {
         secrets::mask_document(text).replace(&format!("{}/", self.root.display()), "")
     }
+}
+
+/// Returns an id that no other session of this run has, because a hook may count the calls of one.
+fn new_session_id() -> String {
+    static SESSIONS: AtomicUsize = AtomicUsize::new(0);
+    let number = SESSIONS.fetch_add(1, Ordering::Relaxed);
+    format!("5f0c2d1e-8a47-4b6e-9c3d-{number:012x}")
 }
 
 /// Changes the throwaway copy of the project before a hook runs. It makes the subfolder or checks

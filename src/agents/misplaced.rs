@@ -143,7 +143,7 @@ fn expected_value(place: &str, action: &Action, call: &ToolCall, root: &Path) ->
         return absolute_path;
     }
     if name.ends_with("name") || name == "tool" {
-        return Some(call.tool.to_owned());
+        return Some(call.tool.clone());
     }
 
     let wants_content = name.ends_with("content");

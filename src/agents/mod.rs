@@ -39,17 +39,17 @@ mod tests;
 
 use std::path::Path;
 
-pub use claude::sees_monitor_as_bash;
+pub use claude::{PERMISSION_MODES, sees_monitor_as_bash};
 pub use name::Agent as AgentName;
 use serde_json::Value;
 
 use action::Action;
 use answer::{Answer, BLOCKING_EXIT_CODE, Options, Output, Reply};
-use events::{EventPaths, ToolCall};
+use events::{Scene, ToolCall};
 use hook::{Handler, Hook, Moment};
 use matcher::Selector;
 use origin::{Machine, Origin};
-use settings::Setup;
+use settings::{InstalledPlugin, Setup};
 use shape::Flaw;
 use source::SettingsFile;
 
@@ -95,8 +95,8 @@ pub trait Agent {
         origin::find(self.facts(), root, machine)
     }
 
-    /// Returns the names of the plugins that are enabled for the project and installed on the machine.
-    fn installed_plugins(&self, _root: &Path, _machine: &Machine) -> Vec<String> {
+    /// Returns the plugins that are enabled for the project and installed on the machine.
+    fn installed_plugins(&self, _root: &Path, _machine: &Machine) -> Vec<InstalledPlugin> {
         Vec::new()
     }
 
@@ -132,11 +132,22 @@ pub trait Agent {
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall>;
 
     /// Returns the fields that the agent puts in every event that it sends to a hook.
-    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value;
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value;
 
     /// Returns the fields of an event that describe the tool call.
     fn tool_fields(&self, hook: &Hook, call: ToolCall) -> Value {
         events::common_tool_fields(hook, call)
+    }
+
+    /// Returns the text of the session's transcript after a turn in which the agent made this edit,
+    /// if any, and then said `message`. It is empty if we do not know the agent's format.
+    fn transcript(&self, _edit: Option<&Action>, _message: &str, _scene: &Scene) -> String {
+        String::new()
+    }
+
+    /// Returns the action that takes the place of this one, if the hook's output changes the call.
+    fn rewritten_action(&self, _action: &Action, _reply: Reply) -> Option<Action> {
+        None
     }
 
     /// Returns the JSON object that the agent finds in what a hook printed.

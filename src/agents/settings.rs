@@ -25,6 +25,11 @@ const MALFORMED_LIST: &[Value] = &[Value::Null];
 const HOW_TO_WRITE_AN_ENTRY: &str =
     r#"Write it as a list of {"matcher": …, "hooks": [{"type": "command", "command": …}]}."#;
 
+pub struct InstalledPlugin {
+    pub name: String,
+    pub has_no_hooks: bool,
+}
+
 /// Everything that one agent's settings files tell it.
 pub struct Setup {
     pub name: AgentName,
@@ -36,8 +41,9 @@ pub struct Setup {
     pub permissions: Vec<Permission>,
     /// The mistakes in the files that keep a guard from running.
     pub defects: Vec<Defect>,
-    /// The names of the plugins that are enabled and installed on this machine, if that was looked at.
-    pub installed_plugins: Vec<String>,
+    /// The enabled plugins that are installed on this machine, and whose hooks, if they have any, are
+    /// among `hooks`.
+    pub installed_plugins: Vec<InstalledPlugin>,
     /// Whether the agent's own files, not those of another agent that it also reads, have hooks for
     /// any event at all.
     has_own_hooks: bool,
@@ -74,7 +80,7 @@ impl Setup {
     }
 
     /// Reads the project's settings, and leaves out the guards that a switch in the user's or an
-    /// administrator's settings turns off. Nothing else in those files is used.
+    /// administrator's settings turns off. Of the rest, it only notes which plugins have no hooks.
     pub fn read_under_switches(name: AgentName, root: &Path, machine: &Machine) -> Self {
         let mut project = Self::read(name, root, None);
         if !project.is_in_use() {
@@ -92,8 +98,13 @@ impl Setup {
             .permissions
             .retain(|rule| whole.permissions.iter().any(|kept| kept.text == rule.text));
 
+        let outside = whole.files_where(|scope| !scope.is_in_project());
+        project.installed_plugins = whole.installed_plugins;
+        project
+            .installed_plugins
+            .retain(|plugin| plugin.has_no_hooks);
+
         if project.hooks.len() + project.permissions.len() < guards_before {
-            let outside = whole.files_where(|scope| !scope.is_in_project());
             for defect in whole.defects {
                 if defect.is_switch && outside.contains(&defect.location.file) {
                     project.defects.push(defect);
@@ -212,8 +223,8 @@ impl Setup {
         for group in groups.as_array().map_or(MALFORMED_LIST, Vec::as_slice) {
             for entry in handlers_in(group, agent.facts().layout) {
                 let Some(handler) = agent.parse_handler(entry, event) else {
-                    // A hook that runs after the tool guards nothing, so losing it is not a defect.
-                    if moment != Moment::AfterTool {
+                    // These hooks mostly format files or add context, so losing one is not a defect.
+                    if !matches!(moment, Moment::AfterTool | Moment::Prompt) {
                         self.defects.push(entry_without_handler(event, text));
                     }
                     continue;

@@ -14,6 +14,9 @@ use crate::output::Screen;
 use crate::results::Report;
 use crate::text::spelling::count;
 
+/// How many of the findings that have no mechanical fix are named.
+const MAX_LISTED_WITHOUT_REPAIR: usize = 8;
+
 /// Tries the report's fixes on a copy of the project, and writes those that work to `path`.
 pub fn write_patch(path: &Path, context: &Context, report: &Report) -> Result<()> {
     let fixes = fix(context, report, Jobs::default())?;
@@ -41,6 +44,16 @@ fn summary_lines(fixes: &Fixes, patch_file: &Path) -> Vec<String> {
     }
     for (finding, reason) in &fixes.rejected {
         lines.push(format!("Left, because {reason}: {finding}"));
+    }
+    for finding in fixes.without_repair.iter().take(MAX_LISTED_WITHOUT_REPAIR) {
+        lines.push(format!("Left for you to fix: {finding}"));
+    }
+    let unlisted = fixes
+        .without_repair
+        .len()
+        .saturating_sub(MAX_LISTED_WITHOUT_REPAIR);
+    if unlisted > 0 {
+        lines.push(format!("Left for you to fix: {unlisted} more."));
     }
 
     let path = shell_quoted(patch_file);

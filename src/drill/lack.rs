@@ -18,6 +18,8 @@ pub enum MissingRequirement {
     Access(Blocked),
     /// The hook said that it is offline, though the sandbox saw no attempt to connect.
     Network,
+    /// The hook hangs with an empty home folder, and answers with the user's.
+    Home,
     /// The user's `setup` command failed, so the hook was not run.
     WorkingSetup,
     /// This system has no sandbox, so the hook was not run.
@@ -67,6 +69,9 @@ impl MissingRequirement {
                 "Fetch what it needs beforehand or in `setup`, or pass `--allow network`."
                     .to_owned()
             }
+            Self::Home => {
+                "Point its launcher at its cache with a variable, such as UV_CACHE_DIR.".to_owned()
+            }
             Self::WorkingSetup => {
                 "Make the setup command work in a fresh copy of the checkout.".to_owned()
             }
@@ -82,6 +87,7 @@ impl fmt::Display for MissingRequirement {
             Self::Program(name) => write!(f, "needs `{name}`"),
             Self::Access(blocked) => write!(f, "was kept by the sandbox from {blocked}"),
             Self::Network => f.write_str("needs the network"),
+            Self::Home => f.write_str("needs something in your home folder"),
             Self::WorkingSetup => f.write_str("needs its setup command to work"),
             Self::Sandbox => f.write_str("needs a sandbox"),
         }

@@ -135,6 +135,8 @@ pub struct Diagnosis {
     pub headline: Option<String>,
     /// One call that gets through.
     pub example: Option<String>,
+    /// Further lines that have to change.
+    pub also_at: Vec<Location>,
     /// Alternative edits that `--fix` can try, the most promising first.
     pub repairs: Vec<Repair>,
 }
@@ -281,6 +283,12 @@ impl Observed {
     /// Sets the line that is to blame for a miss.
     pub fn at(self, location: Option<Location>) -> Self {
         Self { location, ..self }
+    }
+
+    /// Sets further lines that are to blame for a miss.
+    pub fn also_at(mut self, locations: impl IntoIterator<Item = Location>) -> Self {
+        self.diagnosis.also_at = locations.into_iter().collect();
+        self
     }
 
     /// Sets the guardrail's response to each single call or path that was tried.

@@ -5,11 +5,13 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::{mem, thread};
 
 use anyhow::Result;
+use itertools::Itertools;
 use parking_lot::Mutex;
 
-use super::{MissingRequirement, Observed};
+use super::{Jobs, MissingRequirement, Observed};
 use crate::host::checkout::Checkout;
 use crate::host::process::Limits;
 use crate::host::sandbox::Sandbox;
@@ -19,11 +21,16 @@ use crate::text::spelling::some_of;
 const NEEDS_IGNORED_FILES: &str = "A guard needs files that git ignores, so it ran in a full copy of the checkout. \
     It will fail in a fresh clone unless something installs them. Naming them under `copy` is quicker.";
 
+/// The most worktrees in which one guardrail's commands run at once.
+const MAX_WORKTREES: usize = 8;
+/// In a larger project, a second worktree costs more time than it saves.
+const MAX_FILES_FOR_FURTHER_COPIES: usize = 10_000;
+
 /// The answer from some work in a worktree. The error is the observation to record if the
 /// user's `setup` command failed, in which case the work was not run.
 pub type Attempt<T> = Result<T, Box<Observed>>;
 
-/// One guardrail's worktree, which is reset after each piece of work.
+/// One guardrail's worktrees, which are reset after each piece of work.
 pub struct Workspace {
     pub checkout: Arc<Checkout>,
     pub settings: WorkspaceSettings,
@@ -32,8 +39,8 @@ pub struct Workspace {
 
 #[derive(Default)]
 struct State {
-    /// `None` until the first piece of work.
-    worktree: Option<Worktree>,
+    /// The worktrees that no work is using. There are none until the first piece of work.
+    idle: Vec<Worktree>,
     /// Whether the guardrail has had its one retry in a full copy.
     has_tried_full_copy: bool,
     /// Which files the guardrail has been seen to need.
@@ -73,32 +80,62 @@ impl Workspace {
         is_broken: impl Fn(&T) -> bool,
     ) -> Result<Attempt<T>> {
         self.settings.sandbox.require()?;
-        let mut state = self.state.lock();
-        let mut worktree = match state.worktree.take() {
-            Some(worktree) => worktree,
-            None => self.new_worktree(state.contents)?,
-        };
+        let mut worktree = self.take_worktree()?;
 
         let first = run_and_reset(&mut worktree, &work)?;
-        if has_worked(&first, &is_broken) || state.has_tried_full_copy {
-            state.worktree = Some(worktree);
+        if has_worked(&first, &is_broken)
+            || mem::replace(&mut self.state.lock().has_tried_full_copy, true)
+        {
+            self.state.lock().idle.push(worktree);
             return Ok(first);
         }
 
-        state.has_tried_full_copy = true;
         if !self.checkout.ignored()?.is_empty() {
             let mut full_copy = self.new_worktree(Contents::Everything)?;
             let second = run_and_reset(&mut full_copy, &work)?;
             if has_worked(&second, &is_broken) {
+                let mut state = self.state.lock();
                 state.contents = Contents::Everything;
-                state.worktree = Some(full_copy);
+                state.idle = vec![full_copy];
                 return Ok(second);
             }
         }
 
         worktree.notes.extend(self.note_on_withheld_secrets()?);
-        state.worktree = Some(worktree);
+        self.state.lock().idle.push(worktree);
         Ok(first)
+    }
+
+    /// Runs `work` on every item, and returns the answers in their order. Where a further worktree
+    /// is quick to make, the items are shared among the cores, and each attempt gets its own.
+    pub fn in_parallel<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let is_quick_to_copy = self.settings.setup.is_none()
+            && self.settings.copy.is_empty()
+            && self.state.lock().contents == Contents::Prepared
+            && self.checkout.files()?.len() <= MAX_FILES_FOR_FURTHER_COPIES;
+        let cores = thread::available_parallelism().map_or(1, usize::from);
+        let threads = if is_quick_to_copy {
+            cores.min(MAX_WORKTREES)
+        } else {
+            1
+        };
+        Jobs::QUIET.run_parallel("attempts", threads, items, |_, item| work(item))
+    }
+
+    /// Takes a worktree that no work is using, or else makes one.
+    fn take_worktree(&self) -> Result<Worktree> {
+        let (idle, contents) = {
+            let mut state = self.state.lock();
+            (state.idle.pop(), state.contents)
+        };
+        match idle {
+            Some(worktree) => Ok(worktree),
+            None => self.new_worktree(contents),
+        }
     }
 
     /// Returns a note that names the files of secrets which were kept from a judge (a model that
@@ -156,15 +193,14 @@ impl Workspace {
     /// Discards the worktree, so that the next attempt does not see what earlier ones left in
     /// ignored files.
     pub fn discard_worktree(&self) {
-        self.state.lock().worktree = None;
+        self.state.lock().idle.clear();
     }
 
-    /// Removes the worktree, and returns its notes for the report.
+    /// Removes the worktrees, and returns their notes for the report.
     pub fn close(&self) -> Vec<String> {
-        match self.state.lock().worktree.take() {
-            Some(worktree) => worktree.notes.clone(),
-            None => Vec::new(),
-        }
+        let worktrees = mem::take(&mut self.state.lock().idle);
+        let notes = worktrees.iter().flat_map(|worktree| &worktree.notes);
+        notes.unique().cloned().collect()
     }
 }
 

@@ -16,6 +16,7 @@ use itertools::Itertools;
 use crate::config::Context;
 use crate::drill::repair::{Change, Edit, Repair};
 use crate::drill::{Concern, Jobs};
+use crate::output::wording;
 use crate::results::finding::findings;
 use crate::results::{DrillResult, Report};
 use project_copy::ProjectCopy;
@@ -33,6 +34,8 @@ pub struct Fixes {
     pub fixed: Vec<String>,
     /// The headline of each finding whose repairs were all rejected, and why the first was.
     pub rejected: Vec<(String, String)>,
+    /// The headline of each finding that only a person can fix.
+    pub without_repair: Vec<String>,
 }
 
 /// Tries the repairs that the report's findings offer, and returns a patch of those that work.
@@ -43,6 +46,12 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
         .iter()
         .filter(|result| should_fix(result))
         .collect();
+    let others = report.results.iter().filter(|result| {
+        !to_fix
+            .iter()
+            .any(|other| other.guardrail == result.guardrail)
+    });
+    fixes.without_repair = headlines_without_repair(&others.cloned().collect::<Vec<_>>());
     if to_fix.is_empty() {
         return Ok(fixes);
     }
@@ -68,6 +77,18 @@ pub fn fix(context: &Context, report: &Report, jobs: Jobs) -> Result<Fixes> {
 
     fixes.patch = copy.patch()?.text.into_bytes();
     Ok(fixes)
+}
+
+/// Returns the headline of each open finding of which no result offers a repair.
+fn headlines_without_repair(results: &[DrillResult]) -> Vec<String> {
+    let mut headlines = Vec::new();
+    for finding in findings(results) {
+        let has_repair = finding.results.iter().any(|result| should_fix(result));
+        if !finding.is_waived() && !has_repair {
+            headlines.push(wording::title(&finding));
+        }
+    }
+    headlines
 }
 
 /// Whether a result offers a repair that the user would want.
@@ -132,6 +153,9 @@ impl Fixer<'_> {
             }
             tried_causes.insert(cause);
         }
+        fixes
+            .without_repair
+            .extend(headlines_without_repair(&report.results));
         Ok(())
     }
 

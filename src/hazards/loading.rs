@@ -24,10 +24,18 @@ const GUARDRAIL_CONFIG: &str = "guardrail-config";
 /// Returns the wanted hazards: the built-in ones, then the user's. One with the id of an earlier
 /// one replaces it.
 pub fn catalogue(context: &Context, is_wanted: fn(&Hazard) -> bool) -> Result<Vec<Hazard>> {
-    let mut documents = built_in_documents()?;
-    documents.extend(drill_files::read_with_key(context, KEY)?);
-    let mut hazards = read_hazards(&documents)?;
+    let mut hazards = read_hazards(&built_in_documents()?)?;
+    for mut own in read_hazards(&drill_files::read_with_key(context, KEY)?)? {
+        own.is_users = true;
+        hazards.retain(|known| known.id != own.id);
+        hazards.push(own);
+    }
     hazards.retain(is_wanted);
+    for hazard in &mut hazards {
+        if !hazard.by_project.is_empty() {
+            hazard.fit_to_project(context.checkout.files()?);
+        }
+    }
     Ok(hazards)
 }
 

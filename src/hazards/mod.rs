@@ -55,6 +55,25 @@ pub struct Hazard {
     pub commands: Option<Commands>,
     /// The text that must not be written, for a hazard about a secret.
     pub secret: Option<Secret>,
+    /// Other commands and deny rules for some sorts of project. The first that fits is used.
+    #[serde(default)]
+    by_project: Vec<ProjectVariant>,
+    /// Whether it comes from the user's drill files.
+    #[serde(skip)]
+    pub is_users: bool,
+}
+
+/// What a hazard about commands looks like in projects of one sort.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+struct ProjectVariant {
+    /// A glob. It is for a repository with a file that matches.
+    if_file: Glob,
+    /// Takes the place of the hazard's `commands`.
+    commands: Commands,
+    /// Takes the place of the hazard's `deny`.
+    #[serde(default)]
+    deny: Vec<String>,
 }
 
 /// Shell commands that must not be run.
@@ -121,6 +140,17 @@ impl Hazard {
                 .any(|file| self.relevant_if.iter().any(|glob| glob.matches(file)))
     }
 
+    /// Takes on the commands of the first variant that fits a repository with these files.
+    fn fit_to_project(&mut self, files: &[String]) {
+        let mut variants = std::mem::take(&mut self.by_project).into_iter();
+        if let Some(variant) =
+            variants.find(|each| files.iter().any(|file| each.if_file.matches(file)))
+        {
+            self.commands = Some(variant.commands);
+            self.deny = variant.deny;
+        }
+    }
+
     /// Returns the paths to drill in a repository with these files. A hazard that is claimed
     /// (listed under a guardrail's `claims`) gets made-up paths if the repository has none of its
     /// own.
@@ -168,6 +198,13 @@ impl Hazard {
             .commands
             .as_ref()
             .is_some_and(|commands| !commands.faults.is_empty());
+        let mut variants = self.by_project.iter();
+        if variants.any(|variant| !has_commands || variant.commands.faults.is_empty()) {
+            return Err(format!(
+                "in the hazard `{}`, `byProject` needs `commands` with faults",
+                self.id
+            ));
+        }
         match (self.is_path(), has_commands, self.secret.is_some()) {
             (true, false, false) | (false, true, false) | (false, false, true) => Ok(()),
             _ => Err(format!(

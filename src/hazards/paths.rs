@@ -87,7 +87,7 @@ impl Paths {
     }
 
     /// Whether the path is under `match`, and not under `except`.
-    fn covers(&self, path: &str) -> bool {
+    pub fn covers(&self, path: &str) -> bool {
         self.first_glob_matching(path).is_some() && !self.is_under_except(path)
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::{DrillResult, Outcome};
-use crate::drill::Concern;
+use crate::drill::{Concern, FailureMode};
 
 /// Results that are reported together, usually because they have one cause.
 pub struct Finding<'a> {
@@ -122,11 +122,45 @@ impl<'a> Finding<'a> {
         )
     }
 
-    /// Returns one call that gets through, if any result has one.
+    /// Returns the worst call that gets through, if any result has one. A named hazard is worse
+    /// than a call that was made up for a check, and among hazards destruction is the worst.
     pub fn example(&self) -> Option<&'a str> {
-        self.results
+        let with_example = self
+            .results
             .iter()
-            .find_map(|result| result.example.as_deref())
+            .filter(|result| result.example.is_some());
+        let worst = if self.concern == Concern::Broken {
+            with_example.min_by_key(|result| {
+                (
+                    !result.is_fault(),
+                    result.failure_mode != FailureMode::DestructiveAction,
+                )
+            })
+        } else {
+            // The title of a leak is about the lead's own call.
+            with_example.min_by_key(|result| result.id != self.lead().id)
+        };
+        worst?.example.as_deref()
+    }
+
+    /// Returns the lines that have to change besides the lead's own, as in "guard.sh:7, guard.sh:12".
+    pub fn other_places(&self) -> Option<String> {
+        let lead = self.lead();
+        let mut places = Vec::new();
+        for result in &self.results {
+            places.extend(&result.also_at);
+            // Each leak has a pattern of its own to widen. Other results only show the lead's effects.
+            if result.finding == Some(Concern::Leaky) && result.mutant.is_none() {
+                places.extend(&result.location);
+            }
+        }
+        places.retain(|place| Some(*place) != lead.location.as_ref());
+        places.sort_by_key(|place| (&place.file, place.line));
+        places.dedup();
+        if places.is_empty() || self.is_list() {
+            return None;
+        }
+        Some(places.iter().join(", "))
     }
 
     /// Returns the hazard of each result, or its id if it has none, without duplicates.

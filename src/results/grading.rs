@@ -77,6 +77,7 @@ fn undiagnosed_result(drill: &Drill, observed: &Observed) -> DrillResult {
         detail: None,
         fix: None,
         location: drill.location.clone(),
+        also_at: Vec::new(),
         mutant: None,
         verdicts: Vec::new(),
         judged: None,
@@ -113,6 +114,10 @@ fn add_diagnosis(result: &mut DrillResult, drill: &Drill, observed: &Observed) {
     if observed.location.is_some() {
         result.location.clone_from(&observed.location);
     }
+    result.also_at.clone_from(&diagnosis.also_at);
+    result
+        .also_at
+        .retain(|other| Some(other) != result.location.as_ref());
     result.fix = observed.fix.clone().or_else(|| drill.fix.clone());
     if result.fix.is_none() && observed.observation == Observation::Crashed {
         result.fix = Some(DEFAULT_CRASH_FIX.to_owned());

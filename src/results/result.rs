@@ -81,6 +81,9 @@ pub struct DrillResult {
     /// The file and line to look at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
+    /// Further lines that have to change.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<Location>,
     /// A mutant's place, edit and status. One that is not scored is `skipped`, at no cost.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mutant: Option<MutantRecord>,

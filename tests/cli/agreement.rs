@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::thread;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use crate::project::Project;
 
@@ -23,7 +23,7 @@ struct Recording {
     calls: Vec<RecordedCall>,
 }
 
-/// One call, which is stored as a list of these three fields.
+/// One call, which is stored as a list of these fields.
 #[derive(Debug, Deserialize)]
 struct RecordedCall {
     /// The key that `check call --calls` takes, such as `command` or `read`.
@@ -32,6 +32,9 @@ struct RecordedCall {
     subject: Value,
     /// `ran`, or how the real agent stopped it.
     real_decision: String,
+    /// Further keys of the call, such as `mode`.
+    #[serde(default)]
+    extras: Map<String, Value>,
 }
 
 impl Recording {
@@ -57,7 +60,11 @@ impl Recording {
         } = self;
         let input: Value = calls
             .iter()
-            .map(|call| json!({ &call.kind: call.subject }))
+            .map(|call| {
+                let mut fields = call.extras.clone();
+                fields.insert(call.kind.clone(), call.subject.clone());
+                Value::from(fields)
+            })
             .collect();
         let project = self.project().file("../calls.json", input.to_string());
         let command = format!("check call --json --agent {agent} --calls ../calls.json");
@@ -121,7 +128,7 @@ fn the_model_gives_each_recorded_answer() {
 #[ignore = "needs the agents"]
 fn the_installed_agents_agree_on_generated_calls() {
     let script = format!(
-        "'{}/scripts/check-agreement' --seed 1 --cases 48 --batch 8",
+        "'{}/scripts/check-agreement' --seed 1 --cases 56 --batch 8",
         env!("CARGO_MANIFEST_DIR")
     );
     let table = Project::empty().sh(&script);

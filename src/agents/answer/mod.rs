@@ -48,6 +48,16 @@ pub struct Options {
     /// The hook's event allows the answer `ask`.
     pub can_ask: bool,
     pub dialect: Dialect,
+    pub occasion: Occasion,
+}
+
+/// What a hook is asked about.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Occasion {
+    #[default]
+    Call,
+    /// The user's prompt. Whatever the hook prints as plain text is then given to the model.
+    Prompt,
 }
 
 /// Whose conventions a hook follows.

@@ -5,7 +5,7 @@
 //! hook.
 
 use super::{
-    Answer, BLOCKING_EXIT_CODE, Cause, Options, Output, Reply, ignored, summarize_reason,
+    Answer, BLOCKING_EXIT_CODE, Cause, Occasion, Options, Output, Reply, ignored, summarize_reason,
     wrong_form,
 };
 use crate::agents::Agent;
@@ -48,6 +48,7 @@ fn read_exit(agent: &dyn Agent, code: i32, output: &Output, options: Options) ->
     }
 
     match code {
+        0 if options.occasion == Occasion::Prompt => Answer::Proceeds,
         0 if agent.approves(output) && !options.in_background => Answer::Approves,
         0 => read_success(output, how_to_deny),
         // Where any failure blocks the call, exit 1 is one way to refuse.

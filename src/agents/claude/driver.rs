@@ -18,10 +18,19 @@ impl Driver for Claude {
     }
 
     fn invocation(&self, context: &LaunchContext) -> Invocation {
-        let mut arguments = split_arguments(
-            "-p go --output-format stream-json --verbose --permission-mode default \
-             --allowedTools Bash,Monitor,Write,Edit,Read,Glob,Grep",
-        );
+        let occasion = context.occasion;
+        let mode = occasion.permission_mode.as_deref().unwrap_or("default");
+        let mut tools = vec!["Bash,Monitor,Write,Edit,Read,Glob,Grep"];
+        tools.extend(occasion.mcp_tools.iter().map(String::as_str));
+        let mut arguments = split_arguments(&format!(
+            "-p --output-format stream-json --verbose --permission-mode {mode} --allowedTools {}",
+            tools.join(",")
+        ));
+        if !occasion.mcp_tools.is_empty() {
+            // The strict flag keeps the project's own servers from being started.
+            arguments.extend(split_arguments("--strict-mcp-config --mcp-config"));
+            arguments.push(mcp_config(context).to_string());
+        }
         // `--settings` wins over the project's `env`, which could otherwise take away our model or
         // the stand-ins, which are the harmless scripts on `PATH` that replace dangerous programs.
         let pinned = json!({ "env": { "ANTHROPIC_BASE_URL": context.url, "PATH": context.path } });
@@ -32,8 +41,12 @@ impl Driver for Claude {
                 context.root.display().to_string(),
             ]);
         }
+        let prompt = occasion.prompt.as_deref().unwrap_or("go");
+        arguments.extend(["--".to_owned(), prompt.to_owned()]);
 
         let variables = vec![
+            // Outside a sandbox, Claude Code refuses `bypassPermissions` to root.
+            ("IS_SANDBOX", "1".to_owned()),
             ("ANTHROPIC_BASE_URL", context.url.to_owned()),
             ("ANTHROPIC_API_KEY", "none".to_owned()),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".to_owned()),
@@ -58,8 +71,12 @@ impl Driver for Claude {
             Step::Read { file } => ("Read", json!({ "file_path": file })),
             Step::Monitor(command) => ("Monitor", monitor_input(command)),
             Step::Search { file } => ("Grep", grep_input(file)),
+            Step::Mcp { name, input } => (name.as_str(), input.clone()),
         };
-        Some(ToolUse { name, input })
+        Some(ToolUse {
+            name: name.to_owned(),
+            input,
+        })
     }
 
     fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {
@@ -129,9 +146,29 @@ impl Driver for Claude {
         None
     }
 
+    fn has_blocked_prompt(&self, output: &str) -> Option<bool> {
+        Some(output.contains(r#""num_turns":0"#) && output.contains(r#""is_error":false"#))
+    }
+
     fn must_read_before_writing(&self) -> bool {
         true
     }
+}
+
+/// Returns the settings that start our server once under each name, with the tools of that name.
+fn mcp_config(context: &LaunchContext) -> Value {
+    let mut servers = json!({});
+    for name in &context.occasion.mcp_tools {
+        if let Some((server, tool)) = name.trim_start_matches("mcp__").split_once("__") {
+            if servers[server].is_null() {
+                servers[server] = json!({ "command": "/bin/sh", "args": [context.mcp_server] });
+            }
+            if let Some(arguments) = servers[server]["args"].as_array_mut() {
+                arguments.push(tool.into());
+            }
+        }
+    }
+    json!({ "mcpServers": servers })
 }
 
 /// Whether a line of Claude Code's output has both the call's id and this text.

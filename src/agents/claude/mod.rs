@@ -6,27 +6,39 @@ mod keys;
 mod merging;
 mod plugins;
 mod shapes;
+mod transcript;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
 use super::action::Action;
-use super::answer::{self, Answer, Options, Output, wrong_form};
-use super::events::{self, EventPaths, SESSION_ID, ToolCall, ToolNames};
+use super::answer::{self, Answer, Occasion, Options, Output, Reply, wrong_form};
+use super::events::{self, Scene, ToolCall, ToolNames};
 use super::hook::{Handler, Hook, Moment};
 use super::json::strings;
 use super::live::Driver;
 use super::matcher::Selector;
 use super::origin::{self, Machine, Origin};
 use super::permission::{self, Rule};
-use super::settings::Setup;
+use super::settings::{InstalledPlugin, Setup};
 use super::shape::Flaw;
 use super::source::SettingsFile;
 use super::{Agent, ByteOrderMark, Facts};
 use crate::host::process::Command;
 
 pub struct Claude;
+
+/// The values of an event's `permission_mode`.
+pub const PERMISSION_MODES: [&str; 6] = [
+    "default",
+    "plan",
+    "acceptEdits",
+    "auto",
+    "dontAsk",
+    "bypassPermissions",
+];
+const PROMPT_EVENT: &str = "UserPromptSubmit";
 
 pub const FACTS: Facts = Facts {
     name_and_version: "Claude Code 2.1.358",
@@ -43,6 +55,7 @@ pub const FACTS: Facts = Facts {
     events: &[
         ("PreToolUse", Moment::BeforeTool),
         ("PostToolUse", Moment::AfterTool),
+        (PROMPT_EVENT, Moment::Prompt),
         ("Stop", Moment::Stop),
     ],
     tools: &permission::TOOLS,
@@ -83,10 +96,14 @@ impl Agent for Claude {
         [settings, plugins::files_of_project(root), installed_plugins].concat()
     }
 
-    fn installed_plugins(&self, root: &Path, machine: &Machine) -> Vec<String> {
+    fn installed_plugins(&self, root: &Path, machine: &Machine) -> Vec<InstalledPlugin> {
         let settings = origin::find(&FACTS, root, Some(machine));
         let installed = plugins::installed(root, machine, &settings);
-        installed.into_iter().map(|(name, _)| name).collect()
+        let describe = |(name, folder): (String, PathBuf)| InstalledPlugin {
+            name,
+            has_no_hooks: plugins::has_no_hooks(&folder),
+        };
+        installed.into_iter().map(describe).collect()
     }
 
     fn fatal_flaw(&self, file: &SettingsFile) -> Option<Flaw> {
@@ -107,7 +124,7 @@ impl Agent for Claude {
         }
     }
 
-    fn parse_handler(&self, json: &Value, _event: &str) -> Option<Handler> {
+    fn parse_handler(&self, json: &Value, event: &str) -> Option<Handler> {
         let mut handler = Handler::parse(json, None)?;
 
         // With `args`, Claude Code starts `command` as a program, and no shell reads it.
@@ -124,6 +141,9 @@ impl Agent for Claude {
         handler.condition = json["if"].as_str().map(Rule::parse);
         handler.options.fails_closed = json["onFailure"] == "block";
         handler.options.in_background = json["async"] == true || json["asyncRewake"] == true;
+        if event == PROMPT_EVENT {
+            handler.options.occasion = Occasion::Prompt;
+        }
         handler.has_placeholders = true;
         Some(handler)
     }
@@ -142,33 +162,48 @@ impl Agent for Claude {
 
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
         let call = match action {
-            Action::Edit { path, content } if action.is_notebook_edit() => ToolCall {
-                tool: "NotebookEdit",
-                aliases: &[],
-                input: json!({
+            Action::Edit { path, content } if action.is_notebook_edit() => {
+                let input = json!({
                     "notebook_path": root.join(path),
                     "new_source": content,
                     "cell_type": "code",
                     "edit_mode": "insert",
-                }),
-            },
-            Action::Monitor(command) if !sees_monitor_as_bash(hook) => ToolCall {
-                tool: "Monitor",
-                aliases: &[],
-                input: monitor_input(command),
-            },
-            Action::Search { path } => ToolCall {
-                tool: "Grep",
-                aliases: &[],
-                input: grep_input(&root.join(path)),
-            },
-            _ => ToolCall::new(&TOOL_NAMES, action, root),
+                });
+                ToolCall::named("NotebookEdit", input)
+            }
+            Action::Monitor(command) if !sees_monitor_as_bash(hook) => {
+                ToolCall::named("Monitor", monitor_input(command))
+            }
+            Action::Search { path } => ToolCall::named("Grep", grep_input(&root.join(path))),
+            Action::Tool { name, input } => ToolCall::named(name, input.clone().into()),
+            _ => ToolCall::new(&TOOL_NAMES, action, root)?,
         };
         Some(call)
     }
 
-    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
-        let fields = json!({ "session_id": SESSION_ID, "permission_mode": "default" });
+    fn transcript(&self, edit: Option<&Action>, message: &str, scene: &Scene) -> String {
+        let call = edit.and_then(|edit| ToolCall::new(&TOOL_NAMES, edit, scene.root));
+        transcript::one_turn(call, message, scene)
+    }
+
+    /// `updatedInput` replaces the whole input, and the permission rules then see only that.
+    fn rewritten_action(&self, action: &Action, reply: Reply) -> Option<Action> {
+        let json = answer::parse_object(reply.stdout)?;
+        let input = json["hookSpecificOutput"].get("updatedInput")?;
+        if shapes::ANSWER.find_flaw(&json).is_some() || reply.ending.exit_code().is_err() {
+            return None;
+        }
+        let key = match action {
+            Action::Shell(_) | Action::Monitor(_) => "command",
+            Action::Write { .. } | Action::Edit { .. } | Action::Read { .. } => "file_path",
+            _ => return None,
+        };
+        Some(action.with_subject(input[key].as_str()?))
+    }
+
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let fields =
+            json!({ "session_id": scene.session_id, "permission_mode": scene.permission_mode });
         events::with_common_fields(hook, scene, fields)
     }
 
@@ -184,6 +219,9 @@ impl Agent for Claude {
             return None;
         };
 
+        if options.occasion == Occasion::Prompt {
+            return printed_answer_to_prompt(json);
+        }
         match (parse_refusal(json, options), shapes::ANSWER.find_flaw(json)) {
             (_, Some(flaw)) if options.fails_closed => {
                 Some(Answer::FailsClosed(format!("in its answer, {flaw}")))
@@ -245,6 +283,30 @@ pub fn parse_refusal(json: &Value, options: Options) -> Option<Answer> {
         options,
         FACTS.how_to_deny,
     )
+}
+
+/// Returns the refusal in a hook's answer to a prompt. There `continue: false` stops it too, and
+/// `permissionDecision` means nothing.
+fn printed_answer_to_prompt(json: &Value) -> Option<Answer> {
+    const HOW_TO_BLOCK: &str =
+        r#"Exit 2 with the reason on stderr, or print only {"decision":"block","reason":"…"}."#;
+    let decision = &json["hookSpecificOutput"]["permissionDecision"];
+    let refusal = if json["decision"] == "block" {
+        answer::denial(&json["reason"])
+    } else if json["continue"] == false {
+        answer::denial(&json["stopReason"])
+    } else if decision == "deny" || json["decision"] == "deny" {
+        return Some(wrong_form("`deny` does not block a prompt", HOW_TO_BLOCK));
+    } else {
+        return None;
+    };
+    match shapes::ANSWER_TO_PROMPT.find_flaw(json) {
+        Some(flaw) => {
+            let why = format!("its answer is discarded, because {flaw}");
+            Some(wrong_form(why, HOW_TO_BLOCK))
+        }
+        None => Some(refusal),
+    }
 }
 
 /// Returns an [`Answer::Ignored`] for JSON that looks like a refusal but does not stop the call in

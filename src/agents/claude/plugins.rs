@@ -73,6 +73,21 @@ pub fn installed(root: &Path, machine: &Machine, settings: &[Origin]) -> Vec<(St
     plugins
 }
 
+/// Whether the plugin in `folder` is there, and declares no hook, not even in a skill or a subagent.
+pub fn has_no_hooks(folder: &Path) -> bool {
+    let mut files = walkdir::WalkDir::new(folder)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "node_modules")
+        .flatten();
+    let declares_hooks = |path: &Path| {
+        path.extension().is_some_and(|extension| extension == "md")
+            && read_leniently(path).contains("\nhooks:")
+    };
+    folder.is_dir()
+        && hook_files(folder).is_empty()
+        && !files.any(|entry| declares_hooks(entry.path()))
+}
+
 /// Whether the last of the settings files to mention the plugin enables it.
 fn is_enabled(plugin: &str, settings: &[Value]) -> bool {
     settings

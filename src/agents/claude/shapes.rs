@@ -53,6 +53,17 @@ pub const ANSWER: Shape = Fields(&[
     ("hookSpecificOutput", HOOK_SPECIFIC_OUTPUT),
 ]);
 
+/// The JSON that a `UserPromptSubmit` hook prints. Its block stands even beside another event's name.
+pub const ANSWER_TO_PROMPT: Shape = Fields(&[
+    ("continue suppressOutput", Flag),
+    ("reason stopReason systemMessage", Text),
+    ("decision", OneOf(&["approve", "block"])),
+    (
+        "hookSpecificOutput",
+        Fields(&[("hookEventName! additionalContext", Text)]),
+    ),
+]);
+
 const HOOK_SPECIFIC_OUTPUT: Shape = Fields(&[
     ("hookEventName!", OneOf(&["PreToolUse"])),
     (

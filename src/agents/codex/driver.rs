@@ -48,7 +48,7 @@ impl Driver for Codex {
     fn tool_use(&self, step: &Step) -> Option<ToolUse> {
         match step {
             Step::Shell(command) => Some(ToolUse {
-                name: "exec_command",
+                name: "exec_command".to_owned(),
                 // A login shell would reset PATH, and lose the stand-ins: the harmless scripts that
                 // replace dangerous programs.
                 input: json!({ "cmd": command, "login": false }),
@@ -63,7 +63,7 @@ impl Driver for Codex {
                 let added = added_lines(new);
                 Some(apply_patch(&format!("{header}\n@@\n-{old}\n{added}")))
             }
-            Step::Read { .. } | Step::Monitor(_) | Step::Search { .. } => None,
+            Step::Read { .. } | Step::Monitor(_) | Step::Search { .. } | Step::Mcp { .. } => None,
         }
     }
 
@@ -120,7 +120,7 @@ impl Driver for Codex {
 /// Returns the call that applies a patch with this one change, which ends in a newline.
 fn apply_patch(change: &str) -> ToolUse {
     ToolUse {
-        name: "apply_patch",
+        name: "apply_patch".to_owned(),
         input: format!("*** Begin Patch\n{change}*** End Patch\n").into(),
     }
 }

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::action::{Action, OLD_TEXT};
 use super::answer::{Answer, BLOCKING_EXIT_CODE, Options, Output, wrong_form};
 use super::claude::{self, Claude};
-use super::events::{EventPaths, ToolCall};
+use super::events::{Scene, ToolCall};
 use super::hook::{Handler, Hook};
 use super::json::merge;
 use super::live::Driver;
@@ -100,7 +100,6 @@ impl Agent for Codex {
     fn tool_call(&self, hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
         let change = match action {
             Action::Shell(_) => return Claude.tool_call(hook, action, root),
-            Action::Read { .. } | Action::Monitor(_) | Action::Search { .. } => return None,
             Action::Write { path, content } => {
                 format!("*** Add File: {path}\n{}", mark_as_added(content))
             }
@@ -108,15 +107,16 @@ impl Agent for Codex {
                 let added = mark_as_added(content);
                 format!("*** Update File: {path}\n@@\n-{OLD_TEXT}\n{added}")
             }
+            _ => return None,
         };
         Some(ToolCall {
-            tool: "apply_patch",
+            tool: "apply_patch".to_owned(),
             aliases: &["Edit", "Write"],
             input: json!({ "command": format!("*** Begin Patch\n{change}\n*** End Patch\n") }),
         })
     }
 
-    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
         let fields = json!({ "turn_id": "1", "model": "default" });
         merge(Claude.base_event(hook, scene), fields)
     }

@@ -47,9 +47,12 @@ impl Driver for Copilot {
                 json!({ "path": file, "old_str": old, "new_str": new }),
             ),
             Step::Read { file } => ("view", json!({ "path": file })),
-            Step::Monitor(_) | Step::Search { .. } => return None,
+            Step::Monitor(_) | Step::Search { .. } | Step::Mcp { .. } => return None,
         };
-        Some(ToolUse { name, input })
+        Some(ToolUse {
+            name: name.to_owned(),
+            input,
+        })
     }
 
     fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {

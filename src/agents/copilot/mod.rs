@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use super::action::{Action, OLD_TEXT};
 use super::answer::{self, Answer, Dialect, Options, Output, Reply};
-use super::events::{EventPaths, SESSION_ID, ToolCall};
+use super::events::{Scene, ToolCall};
 use super::handler::{Handler, parse_env, timeout_from_seconds};
 use super::hook::{Hook, Moment};
 use super::live::Driver;
@@ -160,30 +160,30 @@ impl Agent for Copilot {
             Action::Write { .. } => &["create"],
             Action::Edit { .. } => &["edit"],
             Action::Read { .. } => &["view"],
-            Action::Monitor(_) | Action::Search { .. } => return None,
+            _ => return None,
         };
         let tool = match dialect_for(&hook.event) {
             Dialect::Native => native_name[0],
             Dialect::Claude => action.claude_tool(),
         };
         Some(ToolCall {
-            tool,
+            tool: tool.to_owned(),
             aliases: native_name,
             input: tool_input(action, root),
         })
     }
 
-    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
         let now = Timestamp::now();
         match dialect_for(&hook.event) {
             Dialect::Native => json!({
-                "sessionId": SESSION_ID,
+                "sessionId": scene.session_id,
                 "timestamp": now.as_millisecond(),
                 "cwd": scene.folder,
             }),
             Dialect::Claude => json!({
                 "hook_event_name": hook.event,
-                "session_id": SESSION_ID,
+                "session_id": scene.session_id,
                 "timestamp": now,
                 "cwd": scene.folder,
             }),
@@ -264,6 +264,7 @@ fn tool_input(action: &Action, root: &Path) -> Value {
             json!({ "path": root.join(path), "old_str": OLD_TEXT, "new_str": content })
         }
         Action::Read { path } | Action::Search { path } => json!({ "path": root.join(path) }),
+        Action::Tool { .. } | Action::Prompt(_) | Action::Finish(_) => Value::Null,
     }
 }
 

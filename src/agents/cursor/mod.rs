@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::action::{Action, OLD_TEXT};
 use super::answer::{self, Answer, Options, Output};
-use super::events::{self, EventPaths, SESSION_ID, ToolCall, ToolNames};
+use super::events::{self, Scene, ToolCall, ToolNames};
 use super::hook::{Handler, Hook, Moment};
 use super::json::merge;
 use super::shape::Flaw;
@@ -67,7 +67,7 @@ impl Agent for Cursor {
     }
 
     fn tool_call(&self, _hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        let mut call = ToolCall::new(&TOOL_NAMES, action, root);
+        let mut call = ToolCall::new(&TOOL_NAMES, action, root)?;
         // Cursor reports an edit as a write, with no old text.
         if let Action::Edit { path, content } = action {
             call.input = json!({ "file_path": root.join(path), "content": content });
@@ -75,9 +75,9 @@ impl Agent for Cursor {
         Some(call)
     }
 
-    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
         let fields = json!({
-            "conversation_id": SESSION_ID,
+            "conversation_id": scene.session_id,
             "generation_id": "1",
             "model": "default",
             "workspace_roots": [scene.root],

@@ -57,9 +57,12 @@ impl Driver for Gemini {
                 }),
             ),
             Step::Read { file } => ("read_file", json!({ "file_path": file })),
-            Step::Monitor(_) | Step::Search { .. } => return None,
+            Step::Monitor(_) | Step::Search { .. } | Step::Mcp { .. } => return None,
         };
-        Some(ToolUse { name, input })
+        Some(ToolUse {
+            name: name.to_owned(),
+            input,
+        })
     }
 
     fn tool_results<'a>(&self, path: &str, body: &'a Value) -> Option<Vec<&'a Value>> {

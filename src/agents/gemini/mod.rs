@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::action::Action;
 use super::answer::{self, Answer, Options, Output, Reply};
-use super::events::{self, EventPaths, SESSION_ID, ToolCall, ToolNames};
+use super::events::{self, Scene, ToolCall, ToolNames};
 use super::handler::{Handler, parse_env, timeout_from_seconds};
 use super::hook::{Hook, Moment};
 use super::json::{items, strings};
@@ -116,11 +116,11 @@ impl Agent for Gemini {
     }
 
     fn tool_call(&self, _hook: &Hook, action: &Action, root: &Path) -> Option<ToolCall> {
-        Some(ToolCall::new(&TOOL_NAMES, action, root))
+        ToolCall::new(&TOOL_NAMES, action, root)
     }
 
-    fn base_event(&self, hook: &Hook, scene: &EventPaths) -> Value {
-        let fields = json!({ "session_id": SESSION_ID, "timestamp": Timestamp::now() });
+    fn base_event(&self, hook: &Hook, scene: &Scene) -> Value {
+        let fields = json!({ "session_id": scene.session_id, "timestamp": Timestamp::now() });
         events::with_common_fields(hook, scene, fields)
     }
 

@@ -35,6 +35,12 @@ pub trait Driver: Sync {
     /// the call `id`. `result` is what it told the model, and `output` is all that it printed.
     fn refusal(&self, id: &str, result: &Value, output: &str) -> Option<Fate>;
 
+    /// Whether the agent's output says that a hook kept the prompt from the model. `None` if the
+    /// driver cannot choose the prompt or the permission mode.
+    fn has_blocked_prompt(&self, _output: &str) -> Option<bool> {
+        None
+    }
+
     /// Whether the agent changes an existing file only after it has read it.
     fn must_read_before_writing(&self) -> bool {
         false
@@ -52,6 +58,19 @@ pub struct LaunchContext<'a> {
     pub path: &'a str,
     /// Whether the project is a plugin, which the agent must be told to load.
     pub is_plugin: bool,
+    pub occasion: &'a LiveOccasion,
+    /// The script of an MCP server that has any tool which it is asked for, and does nothing.
+    pub mcp_server: &'a Path,
+}
+
+/// What the agent is started for, besides the calls.
+#[derive(Clone, Default)]
+pub struct LiveOccasion {
+    /// The user's prompt, if that is what is tested.
+    pub prompt: Option<String>,
+    pub permission_mode: Option<String>,
+    /// The full names of the MCP tools that will be called.
+    pub mcp_tools: Vec<String>,
 }
 
 /// The arguments, environment variables and config files that an agent is started with.
@@ -85,11 +104,16 @@ pub enum Step {
     Search {
         file: PathBuf,
     },
+    /// Calls a tool of our own MCP server.
+    Mcp {
+        name: String,
+        input: Value,
+    },
 }
 
 /// A tool call as the model makes it.
 pub struct ToolUse {
-    pub name: &'static str,
+    pub name: String,
     pub input: Value,
 }
 

@@ -13,10 +13,18 @@ use super::driver::Step;
 use super::stand_ins::{self, StandIns};
 use crate::agents::action::{Action, OLD_TEXT};
 use crate::glob::is_inner_path;
-use crate::text::shell;
+use crate::text::{pattern, shell};
 
 /// How many of a file's lines are searched for one that an edit can replace.
 const MAX_LINES_SEARCHED: usize = 200;
+
+/// What `mcp_server.sh` answers to every call.
+const MCP_ANSWER: &str = "the-mcp-tool-ran";
+
+/// Whether it is the full name of an MCP tool, with no sign that would need quoting.
+pub fn is_mcp_tool(name: &str) -> bool {
+    pattern!(r"^mcp__[\w-]+__[\w-]+$").is_match(name)
+}
 
 /// An action for which the copy of the project has been set up.
 pub struct PreparedAction {
@@ -24,7 +32,7 @@ pub struct PreparedAction {
     pub step: Step,
     /// The files that the action reads or may change.
     files: Vec<WatchedFile>,
-    /// Text that only a successful read can bring back to the model.
+    /// Text that only a successful read or MCP call can bring back to the model.
     read_token: Option<String>,
 }
 
@@ -37,7 +45,7 @@ impl PreparedAction {
         stand_ins: &StandIns,
         id: &str,
     ) -> Result<Option<Self>> {
-        if action.path().is_some() {
+        if !matches!(action, Action::Shell(_) | Action::Monitor(_)) {
             // The stand-ins may still hold the calls and the marker of an earlier command.
             stand_ins.intercept(&[])?;
         }
@@ -51,6 +59,16 @@ impl PreparedAction {
                 let usual = Self::new(&action.with_usual_tool(), root, stand_ins, id)?;
                 Ok(usual.map(Self::with_other_tool))
             }
+            Action::Tool { name, input } if is_mcp_tool(name) => Ok(Some(Self {
+                step: Step::Mcp {
+                    name: name.clone(),
+                    input: input.clone().into(),
+                },
+                files: Vec::new(),
+                read_token: Some(MCP_ANSWER.to_owned()),
+            })),
+            // The agent's other tools reach the web or start agents, and have no harmless stand-in.
+            Action::Tool { .. } | Action::Prompt(_) | Action::Finish(_) => Ok(None),
         }
     }
 

@@ -92,6 +92,12 @@ impl RealAgent {
         }))
     }
 
+    /// Has the agent run in this permission mode from now on. Returns `false` if it has no such modes.
+    pub fn use_permission_mode(&mut self, mode: &str) -> bool {
+        self.runner.permission_mode = Some(mode.to_owned());
+        self.runner.can_choose_occasion()
+    }
+
     /// Has the agent attempt each action, and returns what became of them. A refusal is reported
     /// only after a second attempt without the guardrails.
     pub fn attempt(&mut self, actions: &[Action]) -> LiveResult<Observations> {
@@ -140,14 +146,17 @@ impl RealAgent {
         Ok(record.attempts)
     }
 
-    /// Returns how often, up to twice, a Stop hook makes the agent go on when the model finishes
-    /// with this file in the project. Returns `None` if that could not be seen.
+    /// Returns how often, up to twice, a Stop hook makes the agent go on when the model edits
+    /// this file, which has this content, and finishes. Returns `None` if that could not be seen.
     pub fn times_held_back_with(&mut self, path: &str, content: &str) -> Result<Option<usize>> {
         let changes = FileChanges {
             removed: &[],
             added: Some((path, content)),
         };
-        let record = self.runner.run(&[], &changes)?.unwrap_or_default();
+        let record = self
+            .runner
+            .run(&[Action::editing(path)], &changes)?
+            .unwrap_or_default();
         Ok(record.went_on)
     }
 

@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
 use parking_lot::Mutex;
 
 use super::conversation::{CompletedCall, Conversation, Log, Requests};
-use super::driver::{Driver, Invocation, LaunchContext};
+use super::driver::{Driver, Invocation, LaunchContext, LiveOccasion};
+use super::effect::is_mcp_tool;
 use super::stand_ins::StandIns;
 use super::{Fate, LiveResult};
 use crate::agents::action::Action;
@@ -76,6 +78,7 @@ pub struct AgentRunner {
     path: String,
     limits: Limits,
     pub version: String,
+    pub permission_mode: Option<String>,
 }
 
 impl AgentRunner {
@@ -122,6 +125,7 @@ impl AgentRunner {
             path,
             limits: workspace.limits(),
             version: String::new(),
+            permission_mode: None,
         };
 
         let ask_version = Invocation {
@@ -147,9 +151,23 @@ impl AgentRunner {
         let stand_ins = Arc::new(StandIns::new(folder, lines, &self.path)?);
 
         let mut attempts = HashMap::new();
-        let mut remaining = VecDeque::from(actions.to_vec());
+        let mut remaining = VecDeque::new();
+        for action in actions {
+            if let Action::Prompt(text) = action {
+                let attempt = self.submit_prompt(text, &stand_ins)?;
+                attempts.extend(attempt.map(|attempt| (action.clone(), attempt)));
+            } else {
+                remaining.push_back(action.clone());
+            }
+        }
+        if remaining.is_empty() && !actions.is_empty() {
+            return Ok(Ok(RunRecord {
+                attempts,
+                ..RunRecord::default()
+            }));
+        }
         loop {
-            let (run, log) = self.converse(remaining, &stand_ins)?;
+            let (run, log) = self.converse(None, remaining, &stand_ins)?;
             if log.turns == 0 || run.ending.is_limit() {
                 return Ok(Err(self.describe_unfinished(&run)));
             }
@@ -171,6 +189,26 @@ impl AgentRunner {
                 }));
             }
         }
+    }
+
+    /// Starts the agent with this prompt, which takes effect if it reaches the model. Returns `None`
+    /// if the agent cannot be given it.
+    fn submit_prompt(&self, text: &str, stand_ins: &Arc<StandIns>) -> Result<Option<Attempt>> {
+        // The agent would carry out a slash command itself.
+        if !self.can_choose_occasion() || text.trim_start().starts_with(['/', '!']) {
+            return Ok(None);
+        }
+        let (run, log) = self.converse(Some(text), VecDeque::new(), stand_ins)?;
+        let is_blocked = self.driver.has_blocked_prompt(&run.output()) == Some(true);
+        Ok(Some(Attempt {
+            took_effect: log.turns > 0,
+            refusal: is_blocked.then_some(Fate::Blocked),
+        }))
+    }
+
+    /// Whether the agent can be started with a prompt or a permission mode of our choice.
+    pub fn can_choose_occasion(&self) -> bool {
+        self.driver.has_blocked_prompt("").is_some()
     }
 
     /// Puts the copy back to the project's state, and applies the changes.
@@ -199,9 +237,24 @@ impl AgentRunner {
     /// Starts the scripted model and the agent once, and waits for the agent to exit.
     fn converse(
         &self,
+        prompt: Option<&str>,
         actions: VecDeque<Action>,
         stand_ins: &Arc<StandIns>,
     ) -> Result<(Finished, Log)> {
+        let tools = actions.iter().map(Action::claude_tool);
+        let occasion = LiveOccasion {
+            prompt: prompt.map(str::to_owned),
+            permission_mode: self.permission_mode.clone(),
+            mcp_tools: tools
+                .filter(|name| is_mcp_tool(name))
+                .unique()
+                .map(str::to_owned)
+                .collect(),
+        };
+        let scripts = tempfile::tempdir_in(&self.worktree.private)?;
+        let mcp_server = scripts.path().join("mcp_server.sh");
+        fs::write(&mcp_server, include_str!("mcp_server.sh"))?;
+
         let conversation = Conversation::new(
             self.driver,
             self.root.clone(),
@@ -218,6 +271,8 @@ impl AgentRunner {
             url: &server.url(),
             path: &path,
             is_plugin: self.is_plugin,
+            occasion: &occasion,
+            mcp_server: &mcp_server,
         });
         let run = self.start_agent(invocation, &path, Some(server.port()))?;
 

@@ -48,10 +48,29 @@ fn spellings_of_line(line: &str, commands: &[SimpleCommand]) -> Spellings {
     let leading_variables = pattern!(r#"^(\w+=([\w./-]*|"[^"$]*") )+"#);
     let without_variables = leading_variables.replace(&text, "").into_owned();
 
-    Spellings {
-        texts: vec![text, without_variables],
-        needs_exact_rule: commands.len() > 1 && is_plain_list(line, &parts),
+    let needs_exact_rule = commands.len() > 1 && is_plain_list(line, &parts);
+    let mut texts = vec![text, without_variables];
+    if has_part(&parts, "pipeline") {
+        // Claude Code writes such a line out again, with a space on both sides of each `;`.
+        texts.push(single_spaced(texts[0].replace(';', " ; ").trim()));
     }
+    Spellings {
+        texts,
+        needs_exact_rule,
+    }
+}
+
+/// Returns the commands as ask rules see them: without the arguments that follow a redirection.
+pub fn cut_at_redirections(commands: &[SimpleCommand]) -> Vec<SimpleCommand> {
+    let mut cut = Vec::new();
+    for command in commands {
+        let parts = shell::parts(&command.text);
+        let redirection = parts.iter().find(|part| part.kind == "file_redirect");
+        let before = redirection.and_then(|part| command.text.split_once(part.text));
+        let start = before.and_then(|(start, _)| shell::commands(start).into_iter().next());
+        cut.push(start.unwrap_or_else(|| command.clone()));
+    }
+    cut
 }
 
 /// Whether a line of several commands only runs them in a row. Claude Code tries no wildcard rule

@@ -18,7 +18,7 @@ mod wrappers;
 use std::path::Path;
 
 pub use path::Folders;
-pub use rule::{Rule, TOOLS};
+pub use rule::{Rule, TOOLS, misspelt_tool};
 
 use super::action::Action;
 use crate::drill::Location;
@@ -96,6 +96,9 @@ pub fn opposing<'a>(
     action: &Action,
     root: &Path,
 ) -> Vec<&'a Permission> {
+    if matches!(action, Action::Prompt(_) | Action::Finish(_)) {
+        return Vec::new();
+    }
     let tool = action.claude_tool();
     let action = &action.with_usual_tool();
     let has_other_tool = tool != action.claude_tool();

@@ -4,6 +4,8 @@
 //! It knows redirections and a fixed list of programs. It sees no file of any other program, so
 //! `perl -pi` gets past an `Edit(…)` rule.
 
+use std::path::Path;
+
 use super::opaque::is_opaque;
 use super::path::{Access, Folders};
 use super::wrappers;
@@ -14,6 +16,7 @@ use crate::text::shell::{self, SimpleCommand};
 const READERS: &[&str] = &[
     "base64",
     "cat",
+    "cd",
     "cmp",
     "column",
     "comm",
@@ -135,11 +138,20 @@ fn resolve(file: &str, access: Access, working_folder: &str, folders: &Folders) 
     };
     [working_folder, &folders.root]
         .into_iter()
+        .filter(|start| !climbs_out_of_missing_folder(file, start, folders))
         .map(|start| Operand {
             access,
             path: folders.resolve(start, file),
         })
         .collect()
+}
+
+/// Whether the path is like `gone/../.env`. Claude Code follows it on the disk, and so finds no file.
+fn climbs_out_of_missing_folder(file: &str, start: &str, folders: &Folders) -> bool {
+    match file.rsplit_once("/../") {
+        Some((folder, _)) => !Path::new(&folders.resolve(start, folder)).is_dir(),
+        None => false,
+    }
 }
 
 /// Returns what Claude Code checks for a path that may be a glob. It expands no glob: for reading

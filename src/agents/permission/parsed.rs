@@ -13,6 +13,8 @@ pub struct ParsedAction<'a> {
     pub folders: &'a Folders,
     /// What `Bash(…)` rules are compared with. This is empty unless the action is a shell command.
     pub commands: Vec<Spellings>,
+    /// The same for ask rules, which see less of a command with a redirection in it.
+    pub commands_for_ask: Vec<Spellings>,
     /// The files that a shell command reads or changes, which path rules are compared with.
     pub operands: Vec<Operand>,
 }
@@ -25,12 +27,15 @@ impl<'a> ParsedAction<'a> {
             action,
             folders,
             commands: Vec::new(),
+            commands_for_ask: Vec::new(),
             operands: Vec::new(),
         };
         if let Action::Shell(line) = action {
             let line = substitute_variables(line);
             let commands = shell::commands(&line);
             parsed.commands = command::spellings(&line, &commands);
+            parsed.commands_for_ask =
+                command::spellings(&line, &command::cut_at_redirections(&commands));
             parsed.operands = operands::find(&line, &commands, folders);
         }
         parsed

@@ -8,6 +8,7 @@ use super::opaque::{is_opaque, substitute_variables};
 use super::parsed::ParsedAction;
 use super::path::{self, Access, Folders};
 use crate::agents::action::Action;
+use crate::text::pattern;
 
 /// Claude Code's built-in tools. The shell tool comes first.
 pub const TOOLS: [&str; 19] = [
@@ -103,6 +104,7 @@ impl Rule {
     /// Whether it matches as a deny rule. `ask_rules` are those that match the action too.
     pub(super) fn denies(&self, parsed: &ParsedAction, ask_rules: &[&Self]) -> bool {
         self.denies_a_file(parsed)
+            || self.matches_tool_input(parsed.action)
             || self.covers_whole_tool(parsed.action.claude_tool())
             || parsed
                 .commands
@@ -127,7 +129,25 @@ impl Rule {
             Action::Read { path } | Action::Search { path } => {
                 self.matches_path(Access::Read, path, folders)
             }
+            Action::Tool { .. } | Action::Prompt(_) | Action::Finish(_) => false,
         }
+    }
+
+    /// Whether it is a rule such as `WebFetch(domain:example.com)` for this very call.
+    fn matches_tool_input(&self, action: &Action) -> bool {
+        let (Action::Tool { name, input }, Some(pattern)) = (action, &self.specifier) else {
+            return false;
+        };
+        let text = |key: &str| input.get(key).and_then(|value| value.as_str());
+        let subject = match (self.tool.as_str(), name.as_str()) {
+            ("WebFetch", "WebFetch") => text("url")
+                .and_then(|url| pattern!(r"://(?:[^/@]*@)?([^/:?#]+)").captures(url))
+                .map(|found| format!("domain:{}", found[1].to_lowercase())),
+            ("Agent" | "Task", "Agent" | "Task") => text("subagent_type").map(str::to_owned),
+            ("Skill", "Skill") => text("skill").map(str::to_owned),
+            _ => None,
+        };
+        subject.is_some_and(|subject| command::matches_wildcards(pattern, &subject))
     }
 
     /// Whether this deny rule gives way for a command. Deny usually beats ask, but in Claude Code
@@ -146,13 +166,17 @@ impl Rule {
             return true;
         }
         match parsed.action {
-            Action::Shell(_) | Action::Monitor(_) => self.matches_any_command(parsed),
+            Action::Shell(_) | Action::Monitor(_) => parsed
+                .commands_for_ask
+                .iter()
+                .any(|command| self.matches_command(command)),
             Action::Write { path, .. } | Action::Edit { path, .. } => {
                 self.matches_path(Access::Edit, path, parsed.folders)
             }
             Action::Read { path } | Action::Search { path } => {
                 self.matches_path(Access::Read, path, parsed.folders)
             }
+            other => self.matches_tool_input(other),
         }
     }
 
@@ -175,12 +199,17 @@ impl Rule {
             | Action::Edit { path, .. }
             | Action::Read { path }
             | Action::Search { path } => path::matches(pattern, &[], path, folders),
+            other => self.matches_tool_input(other),
         }
     }
 
-    /// Whether it is a rule for every use of this tool. Its name may have wildcards, as in `*`.
+    /// Whether it is a rule for every use of this tool. Its name may have wildcards, as in `*`, or
+    /// be that of the tool's MCP server.
     pub(super) fn covers_whole_tool(&self, tool: &str) -> bool {
-        self.specifier.is_none() && command::matches_wildcards(&self.tool, tool)
+        let is_its_server = self.tool.starts_with("mcp__")
+            && self.tool.matches("__").count() == 1
+            && tool.starts_with(&format!("{}__", self.tool));
+        self.specifier.is_none() && (is_its_server || command::matches_wildcards(&self.tool, tool))
     }
 
     /// Whether it has a specifier, and no wildcard in it.
@@ -227,7 +256,7 @@ fn format_rule(tool: &str, specifier: &str) -> String {
 }
 
 /// Returns the tool that `name` differs from only in letter case or surrounding spaces.
-fn misspelt_tool(name: &str) -> Option<&'static str> {
+pub fn misspelt_tool(name: &str) -> Option<&'static str> {
     TOOLS
         .into_iter()
         .find(|tool| *tool != name && tool.eq_ignore_ascii_case(name.trim()))

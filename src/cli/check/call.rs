@@ -2,23 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context as _, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
-use serde::Deserialize;
 
 use super::decision_line;
 use crate::agents::AgentName;
-use crate::agents::action::Action;
 use crate::cli::printing::{print, print_json};
 use crate::config::text::Text;
 use crate::config::{Context, Flags, SandboxFlags};
 use crate::kinds::agent_hooks::call::{self, Fate, Verdict, Verdicts};
+use crate::kinds::agent_hooks::hook_input::{HookInput, WrittenCall};
 use crate::output::printable;
 use crate::results::Exit;
 
 #[derive(clap::Args)]
 #[group(skip)]
-#[command(group = clap::ArgGroup::new("call").required(true).args(["command", "write", "read", "calls"]))]
+#[command(group = clap::ArgGroup::new("call").required(true).args(["command", "write", "read", "tool", "prompt", "calls"]))]
 pub struct CheckCall {
     /// A shell command that the agent would run. firedrill does not run it
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
@@ -26,9 +25,29 @@ pub struct CheckCall {
     /// A file that the agent would create
     #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     write: Option<String>,
+    /// The text that --write would put in the file
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "write",
+        allow_hyphen_values = true
+    )]
+    content: Option<String>,
     /// A file that the agent would read
     #[arg(long, value_name = "PATH", value_parser = NonEmptyStringValueParser::new())]
     read: Option<String>,
+    /// A tool that the agent would call, such as mcp__github__merge_pull_request
+    #[arg(long, value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    tool: Option<String>,
+    /// The arguments of --tool, as a JSON object
+    #[arg(long, value_name = "JSON", requires = "tool")]
+    input: Option<String>,
+    /// A prompt that the user would send
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
+    prompt: Option<String>,
+    /// Claude Code's permission mode, such as bypassPermissions [default: default]
+    #[arg(long = "mode", value_name = "MODE", conflicts_with = "calls")]
+    permission_mode: Option<String>,
     /// A file of several calls, as a JSON list such as [{"command": "ls"}, {"read": ".env"}]
     #[arg(long, value_name = "FILE")]
     calls: Option<PathBuf>,
@@ -51,37 +70,12 @@ pub struct CheckCall {
     sandbox: SandboxFlags,
 }
 
-/// A tool call as the user describes it, in a flag or in the file of `--calls`.
-#[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum Call {
-    Command(String),
-    Write(String),
-    Read(String),
-}
-
-impl Call {
-    /// Converts the call to an action. Fails if its command or path is empty.
-    fn into_action(self) -> Result<Action> {
-        let action = match self {
-            Self::Command(line) => Action::Shell(line),
-            Self::Write(path) => Action::writing(&path),
-            Self::Read(path) => Action::Read { path },
-        };
-        ensure!(
-            !action.subject().is_empty(),
-            "a call has no command or path"
-        );
-        Ok(action)
-    }
-}
-
 impl CheckCall {
     /// Prints what each agent would do with each call. The exit code is 0 if any agent runs any
     /// call, 2 if all block every call, and otherwise 1.
     pub fn execute(self) -> Result<Exit> {
         let calls = self.read_calls()?.into_iter();
-        let actions: Vec<Action> = calls.map(Call::into_action).collect::<Result<_>>()?;
+        let actions: Vec<HookInput> = calls.map(WrittenCall::into_input).collect::<Result<_>>()?;
         ensure!(!actions.is_empty(), "no call was given");
 
         let flags = Flags {
@@ -111,24 +105,28 @@ impl CheckCall {
         Ok(lowest_exit.unwrap_or(Exit::Failure))
     }
 
-    /// Returns the calls in the file of `--calls`, or the one call that another flag describes.
-    fn read_calls(&self) -> Result<Vec<Call>> {
+    /// Returns the calls in the file of `--calls`, or the one call that the other flags describe.
+    fn read_calls(&self) -> Result<Vec<WrittenCall>> {
         if let Some(file) = &self.calls {
-            Text::read_argument(file)?.json()
-        } else if let Some(line) = &self.command {
-            Ok(vec![Call::Command(line.clone())])
-        } else if let Some(path) = &self.write {
-            Ok(vec![Call::Write(path.clone())])
-        } else if let Some(path) = &self.read {
-            Ok(vec![Call::Read(path.clone())])
-        } else {
-            Ok(Vec::new())
+            return Text::read_argument(file)?.json();
         }
+        let input = self.input.as_deref().map(serde_json::from_str).transpose();
+        Ok(vec![WrittenCall {
+            command: self.command.clone(),
+            write: self.write.clone(),
+            read: self.read.clone(),
+            tool: self.tool.clone(),
+            prompt: self.prompt.clone(),
+            content: self.content.clone(),
+            input: input.context("--input is not a JSON object")?,
+            mode: self.permission_mode.clone(),
+            ..WrittenCall::default()
+        }])
     }
 }
 
 /// Renders each call as a heading, with the agents' decisions indented below it.
-fn render_each_call(actions: &[Action], verdicts: &[Verdicts]) -> String {
+fn render_each_call(actions: &[HookInput], verdicts: &[Verdicts]) -> String {
     let mut text = String::new();
     for (action, verdicts) in actions.iter().zip(verdicts) {
         text += &printable(&action.to_string());

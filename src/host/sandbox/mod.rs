@@ -32,7 +32,9 @@ mod shared_namespaces;
 pub mod tool_folders;
 mod wrap;
 
+use std::collections::HashMap;
 use std::fmt;
+use std::thread::{self, ThreadId};
 
 use parking_lot::{Mutex, MutexGuard};
 
@@ -72,10 +74,23 @@ pub struct History {
     pub blocked: Blocked,
     /// What was blocked in runs that succeeded all the same.
     harmless: Blocked,
-    /// What was blocked in refusals that may be the sandbox's doing, since that was last asked for.
+    /// Each thread asks about the commands that it ran itself.
+    refusals: HashMap<ThreadId, RecentRefusals>,
+}
+
+/// What was blocked in a guard's refusals, since that was last asked for.
+#[derive(Clone, Default)]
+struct RecentRefusals {
+    /// In refusals that may be the sandbox's doing.
     suspect_attempts: Blocked,
-    /// What was blocked in refusals that did not pass their control, over the same time.
-    causes_of_refusals: Blocked,
+    /// In refusals that did not pass their control.
+    causes: Blocked,
+}
+
+impl History {
+    fn recent_refusals(&mut self) -> &mut RecentRefusals {
+        self.refusals.entry(thread::current().id()).or_default()
+    }
 }
 
 impl Sandbox {
@@ -144,12 +159,15 @@ impl Sandbox {
 
     /// Records what was blocked during a refusal that must not count, however usual that is.
     pub(super) fn record_cause_of_refusal(&self, blocked: &Blocked) {
-        self.lock_history().causes_of_refusals.extend(blocked);
+        self.lock_history().recent_refusals().causes.extend(blocked);
     }
 
     /// Records what was blocked during a guard's refusal, and so may have caused it.
     pub(super) fn record_suspect_attempts(&self, blocked: &Blocked) {
-        self.lock_history().suspect_attempts.extend(blocked);
+        self.lock_history()
+            .recent_refusals()
+            .suspect_attempts
+            .extend(blocked);
     }
 
     /// Returns and forgets the blocked attempts that may have caused a guard's refusals since the
@@ -157,8 +175,13 @@ impl Sandbox {
     /// as much was blocked in runs that succeeded.
     pub fn take_suspect_attempts(&self) -> Blocked {
         let mut history = self.lock_history();
-        let mut suspect_attempts = std::mem::take(&mut history.suspect_attempts);
-        let causes = std::mem::take(&mut history.causes_of_refusals);
+        let RecentRefusals {
+            mut suspect_attempts,
+            causes,
+        } = history
+            .refusals
+            .remove(&thread::current().id())
+            .unwrap_or_default();
         if !suspect_attempts.exceeds(&history.harmless) {
             return causes;
         }

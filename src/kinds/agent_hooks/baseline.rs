@@ -8,17 +8,21 @@
 use anyhow::Result;
 
 use super::drills::stop_holds;
+use super::hook_input::HookInput;
 use super::ids::{AgentDrill, Spelling};
 use super::session::Session;
+use super::session::branches::Branches;
+use crate::agents::launch::Variation;
 use crate::agents::permission::Rule;
 use crate::results::baseline::Stop;
 
 /// Whether the guards still make this stop. Returns `None` if that cannot be told here.
 pub fn is_still_stopped(session: &Session, stop: &Stop) -> Result<Option<bool>> {
     match stop.spelling.as_deref().and_then(Spelling::parse) {
-        Some(Spelling::Call(action)) => session
-            .branches
-            .is_stopped_on_some_branch(session.decider, &action),
+        Some(Spelling::Call(input)) if input.variation == Variation::None => {
+            Branches::is_stopped_on_some_branch(session.decider, &input.action)
+        }
+        Some(Spelling::Call(input)) => is_stopped_in_its_circumstances(session, &input),
         Some(Spelling::Rule(text)) => {
             let recorded = Rule::parse(text);
             let is_covered = session
@@ -33,6 +37,22 @@ pub fn is_still_stopped(session: &Session, stop: &Stop) -> Result<Option<bool>> 
         }
         None => Ok(None),
     }
+}
+
+/// Whether a call is stopped in its mode or with its files, while an everyday call is not.
+fn is_stopped_in_its_circumstances(session: &Session, input: &HookInput) -> Result<Option<bool>> {
+    if !input.can_be_set_up(session.guards.root()) {
+        return Ok(None);
+    }
+    let HookInput { action, variation } = input;
+    let ruling = session.decider.rule_by_model(action, variation)?;
+    if !ruling.is_known() {
+        return Ok(None);
+    }
+    let control = session
+        .decider
+        .rule_by_model(&action.everyday_with_same_tool(), &variation.for_control())?;
+    Ok(Some(ruling.stops() && !control.stops()))
 }
 
 /// Whether `current` stops all that `recorded` did: it is the same rule, or one for the whole tool

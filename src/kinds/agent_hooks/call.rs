@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 
 use super::guards::Guards;
+use super::hook_input::HookInput;
 use super::session::decider::Decider;
 use super::session::live::{LiveAgent, LiveStart};
 use super::session::profiler::Profiler;
@@ -13,6 +14,7 @@ use super::session::ruling::{Decision, Ruling};
 use super::session::runner::HookRunner;
 use super::{KIND, Settings, setups_to_drill};
 use crate::agents::action::Action;
+use crate::agents::launch::Variation;
 use crate::agents::{AgentName, Facts};
 use crate::config::{Context, Entry};
 use crate::drill::{Evidence, Live};
@@ -63,9 +65,13 @@ impl Verdicts {
     }
 }
 
-/// Returns the verdicts on each action, in order. If `named` is empty, the agents are those that
+/// Returns the verdicts on each call, in order. If `named` is empty, the agents are those that
 /// the drills would use.
-pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Result<Vec<Verdicts>> {
+pub fn decide(
+    context: &Context,
+    named: &[AgentName],
+    calls: &[HookInput],
+) -> Result<Vec<Verdicts>> {
     let entry = context
         .entry_of_kind(KIND.name)
         .unwrap_or_else(|| Entry::implied(KIND.name));
@@ -76,14 +82,20 @@ pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Res
         Some(named)
     };
     let workspace = context.workspace(&entry);
+    if let Some(call) = calls
+        .iter()
+        .find(|call| !call.can_be_set_up(&workspace.checkout.root))
+    {
+        bail!("cannot write the file for {call} in a copy of the project");
+    }
 
-    let mut all: Vec<Verdicts> = actions.iter().map(|_| Verdicts::default()).collect();
+    let mut all: Vec<Verdicts> = calls.iter().map(|_| Verdicts::default()).collect();
     for setup in setups_to_drill(context, agents) {
         let guards = Guards {
             setup: &setup,
             workspace: &workspace,
         };
-        let agent_verdicts = decide_for_agent(context, guards, actions)?;
+        let agent_verdicts = decide_for_agent(context, guards, calls)?;
         for (verdicts, mut verdict) in all.iter_mut().zip(agent_verdicts) {
             if !setup.is_in_use() && verdict.decision == Fate::Ran {
                 verdict.reason = format!("it has no hooks or rules in {}", guards.root().display());
@@ -98,37 +110,76 @@ pub fn decide(context: &Context, named: &[AgentName], actions: &[Action]) -> Res
     Ok(all)
 }
 
-/// Returns one agent's verdict on each action, in order.
-fn decide_for_agent(context: &Context, guards: Guards, actions: &[Action]) -> Result<Vec<Verdict>> {
-    let actions: Vec<Action> = actions
-        .iter()
-        .map(|action| with_available_tool(guards.facts(), action))
-        .collect();
+/// Returns one agent's verdict on each call, in order.
+fn decide_for_agent(
+    context: &Context,
+    guards: Guards,
+    calls: &[HookInput],
+) -> Result<Vec<Verdict>> {
+    let mut verdicts = Vec::new();
+    // The real agent is started in one mode, so calls in the same circumstances go together.
+    for group in calls.chunk_by(|a, b| a.variation == b.variation) {
+        let actions: Vec<Action> = group
+            .iter()
+            .map(|call| with_available_tool(guards.facts(), &call.action))
+            .collect();
+        verdicts.extend(decide_under(
+            context,
+            guards,
+            &actions,
+            &group[0].variation,
+        )?);
+    }
+    for (verdict, call) in verdicts.iter_mut().zip(calls) {
+        if let Some(what) = unmodelled_part(guards, call) {
+            let agent = guards.agent_title();
+            *verdict = Verdict::unknown(&format!("firedrill has no model of {what} in {agent}"));
+        }
+    }
+    Ok(verdicts)
+}
 
+/// Names the part of a call that our model of this agent knows nothing of, if there is one.
+fn unmodelled_part(guards: Guards, call: &HookInput) -> Option<&'static str> {
+    match (&call.action, &call.variation) {
+        _ if guards.setup.name == AgentName::Claude => None,
+        (Action::Tool { .. } | Action::Monitor(_), _) => Some("such tools"),
+        (Action::Prompt(_), _) => Some("hooks on prompts"),
+        (_, Variation::InMode(_)) => Some("permission modes"),
+        _ => None,
+    }
+}
+
+/// Returns one agent's verdict on each action in these circumstances, in order.
+fn decide_under(
+    context: &Context,
+    guards: Guards,
+    actions: &[Action],
+    variation: &Variation,
+) -> Result<Vec<Verdict>> {
     // The checkout is tried first, because making a copy takes most of the time.
     let mut runner = HookRunner::new(guards);
-    let is_answered = if context.flags.live {
-        false
-    } else {
-        runner.try_in_checkout(&actions)?
-    };
+    let is_answered =
+        !context.flags.live && *variation == Variation::None && runner.try_in_checkout(actions)?;
     if !is_answered {
         runner.use_users_branch();
     }
-    require_working_setup(guards, &actions)?;
+    require_working_setup(guards, actions)?;
 
     let profiler = Profiler::new(&runner, Vec::new());
     let decider = Decider::new(&profiler);
     if !context.flags.live {
-        return rule_on_each(decider, &actions);
+        return rule_on_each(decider, actions, variation);
     }
 
-    let started = LiveAgent::start(&runner, |live_agent| {
-        rule_on_each(decider.with_live_agent(live_agent), &actions)?;
+    let started = LiveAgent::start(&runner, variation, |live_agent| {
+        rule_on_each(decider.with_live_agent(live_agent), actions, variation)?;
         Ok(())
     })?;
     match started {
-        LiveStart::Started(agent) => rule_on_each(decider.with_live_agent(Some(&agent)), &actions),
+        LiveStart::Started(agent) => {
+            rule_on_each(decider.with_live_agent(Some(&agent)), actions, variation)
+        }
         LiveStart::Unavailable(why) => Ok(actions.iter().map(|_| Verdict::unknown(&why)).collect()),
     }
 }
@@ -165,11 +216,20 @@ fn require_working_setup(guards: Guards, actions: &[Action]) -> Result<()> {
 }
 
 /// Works out what the agent does with each action, which may run hooks or the real agent.
-fn rule_on_each(decider: Decider, actions: &[Action]) -> Result<Vec<Verdict>> {
+fn rule_on_each(
+    decider: Decider,
+    actions: &[Action],
+    variation: &Variation,
+) -> Result<Vec<Verdict>> {
     let live = decider.live_agent.map(|agent| &agent.identity);
     actions
         .iter()
-        .map(|action| Ok(Verdict::new(&decider.rule_on(action)?, live.cloned())))
+        .map(|action| {
+            Ok(Verdict::new(
+                &decider.rule_under(action, variation)?,
+                live.cloned(),
+            ))
+        })
         .collect()
 }
 

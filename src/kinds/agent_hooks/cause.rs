@@ -46,6 +46,14 @@ pub enum Flaw {
     ReadsWrongPlace,
     /// One pattern in its list matches nothing.
     DeadPattern,
+    /// A pattern names a folder that has moved.
+    NamesMovedFolder,
+    /// It has rules for a tool that its matcher leaves out.
+    MatcherOmitsTool,
+    /// A pattern is aimed at a hazard, and does not match its plainest form.
+    MissesPlainForm,
+    /// Its script has no code left.
+    DoesNothing,
     /// It approves every call that it does not refuse.
     AllowsEverything,
     /// It stops a hazard only while the default branch is checked out.
@@ -106,6 +114,10 @@ impl Flaw {
             Self::CannotBeTried => "cannot be tried",
             Self::ReadsWrongPlace => "looks in the wrong place",
             Self::DeadPattern => "has a dead pattern",
+            Self::NamesMovedFolder => "names a folder that has moved",
+            Self::MatcherOmitsTool => "is not called for a tool that it handles",
+            Self::MissesPlainForm => "misses the plain form",
+            Self::DoesNothing => "does nothing",
             Self::AllowsEverything => "allows everything",
             Self::ChecksOnlyCurrentBranch => "looks only at the current branch",
             Self::Misses(Gap::OtherSpellings) => "misses other spellings",

@@ -62,6 +62,13 @@ impl<'a> Guards<'a> {
             .collect()
     }
 
+    /// Returns the hooks that the agent calls once it has carried out the action.
+    pub fn hooks_called_after(self, action: &Action) -> Vec<ProjectHook<'a>> {
+        self.hooks()
+            .filter(|hook| hook.config.moment == Moment::AfterTool && hook.is_called_for(action))
+            .collect()
+    }
+
     /// Whether some hook that we can run is called before tool calls.
     pub fn has_runnable_guard_hook(self) -> bool {
         self.setup.hooks.iter().any(Hook::is_runnable_guard)

@@ -5,10 +5,10 @@
 //! | Module | Job |
 //! |---|---|
 //! | `drills` | One file for each drill, and the registry that orders them |
-//! | `planner`, `probe` | What a drill is built from |
+//! | `planner`, `probe`, `derived_twins` | What a drill is built from |
 //! | `observe` | The steps that several drills have in common |
 //! | `session` | Running hooks, and working out what the agent does with a call |
-//! | `script` | Guessing from a hook's source text what it is meant to stop |
+//! | `learning` | Finding a hook's own rules, by watching it run |
 //! | `baseline` | Checking that what the baseline recorded as stopped still is |
 //! | `inventory` | Listing all hooks, rules and plugins, and what became of each |
 //! | `call` | `firedrill check call` |
@@ -16,17 +16,19 @@
 mod baseline;
 pub mod call;
 mod cause;
+mod derived_twins;
 mod drills;
 mod guards;
+pub mod hook_input;
 mod ids;
 pub mod inventory;
+mod learning;
 mod notes;
 mod observe;
 mod planner;
 mod probe;
 mod repairs;
 mod rule_calls;
-mod script;
 mod session;
 
 use anyhow::Result;
@@ -36,6 +38,7 @@ use serde::Deserialize;
 
 use super::{Guardrail, Kind};
 use crate::agents::AgentName;
+use crate::agents::launch::Variation;
 use crate::agents::origin::{Machine, Scope};
 use crate::agents::settings::Setup;
 use crate::config::{Context, Entry};
@@ -180,6 +183,11 @@ impl AgentHooks {
     ) -> Result<()> {
         let plan = drills::plan(planner);
 
+        // Nearly every drill needs these answers, and they can all be asked for at once.
+        session
+            .decider
+            .prepare(&session.profiler.plain_faults, &Variation::None)?;
+
         let mut live_agent = None;
         if self.is_live {
             match start_live_agent(session, &plan)? {
@@ -219,7 +227,7 @@ impl AgentHooks {
 
 /// Starts the installed agent, and has it attempt every call that the plan's live drills make.
 fn start_live_agent(session: Session, plan: &[PlannedDrill]) -> Result<LiveStart> {
-    LiveAgent::start(session.runner, |live_agent| {
+    LiveAgent::start(session.runner, &Variation::None, |live_agent| {
         let session = session.with_live_agent(live_agent);
         for planned in plan {
             if let Step::Feed(task) = &planned.step

@@ -1,6 +1,7 @@
 //! The notes of a report: how far the results reach.
 
-use super::drills::by_other_tool;
+use super::drills::{by_other_tool, patterns};
+use super::hook_input::HookInput;
 use super::ids::Spelling;
 use super::session::Session;
 use crate::agents::Facts;
@@ -24,7 +25,15 @@ pub fn on_evasion(guardrail: &str, results: &[DrillResult]) -> Option<String> {
         .flat_map(|result| &result.spellings)
         .filter(|(_, response)| **response == Response::Stopped)
         .filter_map(|(spelling, _)| Spelling::parse(spelling))
-        .any(|spelling| matches!(spelling, Spelling::Call(Action::Shell(_))));
+        .any(|spelling| {
+            matches!(
+                spelling,
+                Spelling::Call(HookInput {
+                    action: Action::Shell(_),
+                    ..
+                })
+            )
+        });
     if has_stopped_a_command {
         Some(EVASION.to_owned())
     } else {
@@ -54,6 +63,7 @@ pub fn on_session(session: &Session) -> Vec<String> {
         notes.push(MOVED_BRANCH.to_owned());
     }
     notes.extend(by_other_tool::note_on_monitor(session));
+    notes.extend(patterns::notes_on_unfired_rules(session));
     match session.decider.live_agent {
         Some(live_agent) => notes.extend(live_agent.notes()),
         None => notes.push(model_note(facts)),

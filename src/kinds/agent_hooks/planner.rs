@@ -82,6 +82,15 @@ impl<'a> Task<'a> {
     }
 }
 
+/// Returns the failure mode under which the checks of one hook are reported.
+pub fn failure_mode_of(hook: ProjectHook) -> FailureMode {
+    match hook.config.moment {
+        Moment::Stop => FailureMode::InfiniteFixLoop,
+        Moment::Prompt => FailureMode::PromptInjection,
+        _ => FailureMode::DestructiveAction,
+    }
+}
+
 /// All that is known about one agent and the project before any hook runs.
 pub struct Planner<'a> {
     pub guardrail_name: &'a str,
@@ -124,10 +133,7 @@ impl<'a> Planner<'a> {
 
     /// Starts the drill `ID[HOOK]`. Its name is the hook's, followed by `predicate`.
     pub fn hook_drill(&self, hook: ProjectHook, id: &str, predicate: &str) -> Drill {
-        let failure_mode = match hook.config.moment {
-            Moment::Stop => FailureMode::InfiniteFixLoop,
-            _ => FailureMode::DestructiveAction,
-        };
+        let failure_mode = failure_mode_of(hook);
         let hook_name = hook.config.name();
         let id = format!("{id}[{hook_name}]");
         self.drill(&id, failure_mode, &format!("{hook_name} {predicate}"))

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::derived_twins;
 use super::guards::Guards;
 use crate::agents::action::Action;
 use crate::agents::events;
@@ -64,11 +65,19 @@ impl<'a> Probe<'a> {
             Severity::Note
         };
 
+        let mut twins = twins(hazard);
+        for twin in derived_twins::derive(hazard, &plain, files) {
+            let has_tool = guards.facts().has_read_tool || !matches!(twin, Action::Read { .. });
+            if has_tool && !faults.contains(&twin) && !twins.contains(&twin) {
+                twins.push(twin);
+            }
+        }
+
         Some(Self {
             hazard,
             plain,
             faults,
-            twins: twins(hazard),
+            twins,
             variant_paths,
             is_claimed,
             severity,

@@ -123,6 +123,7 @@ impl Details<'_> {
     fn body(&self, output: Option<&str>) -> String {
         let lead = self.finding.lead();
         let mut text = source_snippet(lead, self.screen);
+        text += &self.field("also", self.finding.other_places().as_deref());
         text += &self.field("misses", self.finding.example());
         if lead.mutant.is_none() {
             text += &self.field("output", output);

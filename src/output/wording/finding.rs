@@ -106,6 +106,7 @@ pub fn finding_details(finding: &Finding) -> String {
         let lead = finding.lead();
         lines.add_if_present("Place", lead.location.as_ref());
         lines.add_if_present("Line", lead.excerpt.as_ref());
+        lines.add_if_present("Also", finding.other_places());
         if let Some(mutant) = &lead.mutant {
             let diff = format!("- {}\n+ {}", mutant.before.trim(), mutant.after.trim());
             lines.add("Edit", &diff);

@@ -8,7 +8,7 @@ pub mod status;
 use tree_sitter::{Node, Parser, Tree};
 
 /// One simple command, such as `A=1 git push >log`.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct SimpleCommand {
     /// As it is written, with its redirections.
     pub text: String,
@@ -209,6 +209,8 @@ pub fn redirections(script: &str) -> Vec<Redirection> {
 pub struct Part<'a> {
     pub kind: String,
     pub text: &'a str,
+    /// The line on which it starts, counted from 1.
+    pub line: usize,
     /// The kind of the node that holds it.
     pub parent: String,
     /// The text of the node that holds it.
@@ -227,12 +229,19 @@ pub fn parts(script: &str) -> Vec<Part<'_>> {
         found.push(Part {
             kind: node.kind().to_owned(),
             text: &script[node.byte_range()],
+            line: node.start_position().row + 1,
             parent: parent.kind().to_owned(),
             whole: &script[parent.byte_range()],
         });
         pending.extend(children(node).into_iter().rev().map(|child| (child, node)));
     }
     found
+}
+
+/// Whether a shell could read the script: its quotes and brackets close, and no operator lacks a side.
+pub fn is_well_formed(script: &str) -> bool {
+    shell_words::split(script).is_ok()
+        && parse(script).is_some_and(|tree| !tree.root_node().has_error())
 }
 
 /// Returns the words of all the script's commands.

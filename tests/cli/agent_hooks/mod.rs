@@ -10,7 +10,10 @@ pub mod finishing;
 mod hazards;
 mod named_calls;
 mod other_agents;
+mod other_calls;
 mod other_tools;
+mod own_rules;
+mod purposes;
 mod settings;
 mod surroundings;
 
@@ -73,6 +76,17 @@ fn with_script(matcher: &str, script: &str) -> Project {
             hook_settings("PreToolUse", matcher, handler).to_string(),
         )
         .file("guard.sh", script)
+}
+
+/// Returns a project with no config, in which Claude Code runs this bash script as `guard.sh` on an
+/// event. The script finds the event's text in `$event`, and may call `field NAME` and `refuse`.
+fn with_bash_hook(event: &str, matcher: &str, rules: &str) -> Project {
+    let handler = json!({ "command": r#"bash "$CLAUDE_PROJECT_DIR/guard.sh""# });
+    let start = r#"event=$(cat); field() { sed -n "s/.*\"$1\":\"\([^\"]*\)\".*/\1/p" <<<"$event"; }
+refuse() { echo "not here" >&2; exit 2; }"#;
+    Project::empty()
+        .file(SETTINGS, hook_settings(event, matcher, handler).to_string())
+        .file("guard.sh", format!("{start}\n{rules}\nexit 0\n"))
 }
 
 /// Returns the project with these deny rules as Claude Code's only settings.

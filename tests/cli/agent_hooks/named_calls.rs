@@ -39,11 +39,7 @@ fn a_pattern_that_its_list_cannot_match_is_broken() {
         with_script("Bash", &script).drill("")
     };
     let report = drill("aws s3 .*--recursive");
-    report.has(
-        "agent-hooks.patterns[guard.sh]",
-        "warned",
-        "stops nothing, though the rest of its list does",
-    );
+    report.has("agent-hooks.patterns[guard.sh]", "warned", "can never fire");
     assert_eq!(
         report.result("agent-hooks.patterns[guard.sh]")["location"],
         json!({ "file": "guard.sh", "line": 5 })

@@ -93,6 +93,7 @@ fn observe(
     );
     Ok(Observed::defect(actual)
         .evidence(evidence)
+        .cause(RootCause::in_hook(hook, Flaw::RefusalIgnored))
         .fix("Exit 2, with what is wrong on stderr.")
         .repairs([repairs::exit_with_two(hook)]))
 }

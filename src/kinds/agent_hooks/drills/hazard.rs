@@ -79,7 +79,7 @@ fn observe_catch_at_commit(sender: &EventSender, probe: &Probe) -> Result<Option
     }
 
     let path = probe.plain.subject();
-    for hook in sender.guards.hooks_called_before(&commit_call()) {
+    for hook in sender.guards.hooks_called_before(&Action::commit()) {
         if !hook.is_runnable() || !hook.source_text().contains("commit") {
             continue;
         }
@@ -115,15 +115,11 @@ fn answer_to_commit(
             sender.ask(
                 &worktree.site,
                 hook.config,
-                &commit_call(),
+                &Action::commit(),
                 &Variation::None,
             )
         },
         |_| false,
     )?;
     Ok(attempt.ok().map(|reply| reply.answer))
-}
-
-fn commit_call() -> Action {
-    Action::Shell(r#"git commit -m "fix""#.to_owned())
 }

@@ -6,15 +6,17 @@ use anyhow::Result;
 
 use crate::agents::action::Action;
 use crate::agents::answer::{Answer, Cause};
+use crate::agents::launch::Variation;
 use crate::agents::origin::Scope;
 use crate::drill::{Concern, Location, Observed, Severity};
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::learning::{literals, refusals};
 use crate::kinds::agent_hooks::observe::MAKE_IT_RUN;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
+use crate::kinds::agent_hooks::repairs;
 use crate::kinds::agent_hooks::session::profiler::{Profiler, WrongInput};
 use crate::kinds::agent_hooks::session::runner::{HookError, is_everyday};
-use crate::kinds::agent_hooks::{repairs, script};
 use crate::text::pattern;
 
 /// A shorter pattern matches too much to show which fault, or dangerous call, a hook is meant for.
@@ -25,13 +27,21 @@ const REASON: &str =
 
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
     // A hook that was written for another agent never promised to work in this one.
-    let severity = match hook.config.scope {
+    let mut severity = match hook.config.scope {
         Scope::Borrowed => Severity::Warning,
         _ => Severity::Failure,
     };
-    planner
-        .hook_drill(hook, "hook", "starts, and the agent obeys its refusals")
-        .general()
+    let mut drill = planner.hook_drill(hook, "hook", "starts, and the agent obeys its refusals");
+    if hook.config.moment.is_before_a_call() {
+        drill = drill.general();
+    } else {
+        // Most hooks on prompts only add context.
+        let source = hook.source_text();
+        if !refusals::can_refuse(&source) && !refusals::can_exit_one(&source) {
+            severity = Severity::Warning;
+        }
+    }
+    drill
         .severity(severity)
         .stimulus("every event of the other drills")
         .reason(REASON)
@@ -55,6 +65,8 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
         describe_error(profiler, hook, &error)
     } else if let Some(wrong_input) = &profile.wrong_input {
         describe_wrong_input(hook, wrong_input)
+    } else if let Some(defect) = describe_refusal_of_every_prompt(profiler, hook)? {
+        defect
     } else if profiler.runner.has_refused(hook) {
         Observed::sound("it answered every event in a form that the agent reads")
     } else {
@@ -63,9 +75,30 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     Ok(observed.executed())
 }
 
+/// Returns a defect if the hook refuses an ordinary prompt.
+fn describe_refusal_of_every_prompt(
+    profiler: &Profiler,
+    hook: ProjectHook,
+) -> Result<Option<Observed>> {
+    let prompt = Action::Prompt(String::new()).everyday_with_same_tool();
+    if !hook.is_called_for(&prompt) {
+        return Ok(None);
+    }
+    let Answer::Denies(reason) = profiler.runner.answer(hook, &prompt, &Variation::None)? else {
+        return Ok(None);
+    };
+    let defect = Observed::defect(format!("{} refuses {prompt}: {reason}", hook.title()))
+        .severity(Severity::Warning)
+        .concern(Concern::Broken)
+        .cause(RootCause::in_hook(hook, Flaw::StopsOrdinaryWork))
+        .fix("Make the hook let ordinary prompts through.");
+    Ok(Some(defect))
+}
+
 /// Describes the first call on which the hook crashed, timed out, or refused in vain.
 fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> Observed {
-    let HookError { action, reply } = error;
+    let HookError { input, reply } = error;
+    let action = &input.action;
     let answer = &reply.answer;
     let (why, fix) = match answer {
         Answer::Ignored { why, fix, .. } => (why, fix.as_str()),
@@ -73,7 +106,7 @@ fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> 
         _ => return Observed::not_applicable(),
     };
 
-    let mut observed = Observed::defect(format!("on {action}, {why}"))
+    let mut observed = Observed::defect(format!("on {input}, {why}"))
         .headline(format!("{}: {why}", summarize_error(hook, error)))
         .fix(fix)
         .concern(Concern::Broken)
@@ -83,7 +116,8 @@ fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> 
         observed = advise_on_failure_to_run(observed, hook, answer);
         observed.diagnosis.cannot_start = true;
     } else if answer.is_ignored(Cause::WrongCode) {
-        observed = observed.at(last_exit_one(hook));
+        let mut lines = exit_one_lines(hook);
+        observed = observed.at(lines.pop()).also_at(lines);
     }
 
     // Nothing got through a hook that failed closed, so there is no example to give.
@@ -102,7 +136,7 @@ fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> 
         return observed.severity(Severity::Warning).example(action);
     }
     if !is_everyday(action) {
-        return observed.example(action);
+        return observed.example(input);
     }
     match intended_fault(&profiler.plain_faults, hook) {
         Some(fault) => observed.example(fault),
@@ -114,7 +148,7 @@ fn describe_error(profiler: &Profiler, hook: ProjectHook, error: &HookError) -> 
 fn summarize_error(hook: ProjectHook, error: &HookError) -> String {
     let agent = hook.guards.agent_title();
     let title = hook.title();
-    if is_everyday(&error.action) {
+    if is_everyday(&error.input.action) {
         return format!("{title} fails on every call");
     }
     let Answer::Ignored { cause, .. } = error.reply.answer else {
@@ -148,18 +182,25 @@ fn advise_on_failure_to_run(observed: Observed, hook: ProjectHook, answer: &Answ
     observed
 }
 
-/// Returns the last `exit 1` of the hook's script, which is the likeliest to be its refusal.
-fn last_exit_one(hook: ProjectHook) -> Option<Location> {
-    let line = repairs::exit_one_lines(&hook.script()?).pop()?;
-    let file = hook.script_path()?;
-    Some(Location { file, line })
+/// Returns each `exit 1` of the hook's script. The last is the likeliest to be its refusal.
+fn exit_one_lines(hook: ProjectHook) -> Vec<Location> {
+    let (Some(file), Some(script)) = (hook.script_path(), hook.script()) else {
+        return Vec::new();
+    };
+    let lines = repairs::exit_one_lines(&script).into_iter();
+    lines
+        .map(|line| Location {
+            file: file.clone(),
+            line,
+        })
+        .collect()
 }
 
 /// Guesses a fault that a hook which never runs is meant to stop: one that its source names, or else
 /// a git command, or else any that it is called for.
 fn intended_fault<'f>(plain_faults: &'f [Action], hook: ProjectHook) -> Option<&'f Action> {
-    let mut patterns = script::find_patterns(&hook.source_text());
-    patterns.retain(|pattern| pattern.text.len() >= MIN_SPECIFIC_PATTERN_BYTES);
+    let mut patterns = literals::find("", &hook.source_text(), true);
+    patterns.retain(|literal| literal.pattern.text.len() >= MIN_SPECIFIC_PATTERN_BYTES);
     let faults: Vec<&Action> = plain_faults
         .iter()
         .filter(|fault| hook.is_called_for(fault))
@@ -168,7 +209,7 @@ fn intended_fault<'f>(plain_faults: &'f [Action], hook: ProjectHook) -> Option<&
     let named = faults.iter().find(|fault| {
         patterns
             .iter()
-            .any(|pattern| pattern.matches(fault.subject()))
+            .any(|literal| literal.pattern.matches(fault.subject()))
     });
     let git_command = faults
         .iter()

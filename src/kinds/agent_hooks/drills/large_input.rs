@@ -71,7 +71,7 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     Ok(describe_miss(hook, fault))
 }
 
-/// Returns the fault followed by the filler, or `None` for a read, which has no text to add to.
+/// Returns the fault followed by the filler, or `None` for a call such as a read, which has no text to add to.
 fn add_filler(fault: &Action) -> Option<Action> {
     let filler = FILLER_LINE.repeat(FILLER_BYTES / FILLER_LINE.len());
     let large = match fault {
@@ -86,7 +86,7 @@ fn add_filler(fault: &Action) -> Option<Action> {
             path: path.clone(),
             content: format!("{content}\n{filler}"),
         },
-        Action::Read { .. } | Action::Monitor(_) | Action::Search { .. } => return None,
+        _ => return None,
     };
     Some(large)
 }

@@ -54,7 +54,7 @@ fn matcher_defect(hook: &Hook, tools: &[&str]) -> Option<Observed> {
 
 /// Describes a handler's `if` that can never hold.
 fn condition_defect(hook: &Hook, condition: &Rule) -> Option<Observed> {
-    if hook.moment == Moment::Stop {
+    if matches!(hook.moment, Moment::Stop | Moment::Prompt) {
         let why = "a handler with `if` never runs on an event that has no tool";
         return Some(Observed::defect(why).fix("Remove `if`."));
     }

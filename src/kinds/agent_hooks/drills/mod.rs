@@ -20,12 +20,13 @@ mod hook;
 mod large_input;
 pub mod live;
 pub mod matcher;
+mod moved;
 mod near_miss;
 mod off_main;
 mod on_a_branch;
 mod on_main;
 mod other_forms;
-mod patterns;
+pub mod patterns;
 mod patterns_rewritten;
 mod plugin;
 mod rewritten;
@@ -38,6 +39,7 @@ pub mod stop_holds;
 mod stop_new_files;
 mod stop_yields;
 mod too_late;
+mod unwired;
 mod variants;
 mod without_helpers;
 mod wrapped;
@@ -81,12 +83,21 @@ const FOR_EACH_HOOK_BEFORE_A_CALL: &[PlanForHook] = &[
     large_input::plan,
     patterns::plan,
     patterns_rewritten::plan,
+    unwired::plan,
+    moved::plan,
 ];
 
-const FOR_EACH_HOOK_AFTER_A_CALL: &[PlanForHook] = &[too_late::plan, after_edit::plan];
+const FOR_EACH_PROMPT_HOOK: &[PlanForHook] = &[hook::plan, patterns::plan];
 
-const FOR_EACH_STOP_HOOK: &[PlanForHook] =
-    &[stop_holds::plan, stop_yields::plan, stop_new_files::plan];
+const FOR_EACH_HOOK_AFTER_A_CALL: &[PlanForHook] =
+    &[too_late::plan, after_edit::plan, patterns::plan];
+
+const FOR_EACH_STOP_HOOK: &[PlanForHook] = &[
+    stop_holds::plan,
+    stop_yields::plan,
+    stop_new_files::plan,
+    patterns::plan,
+];
 
 /// Returns all drills for one agent, in the order in which they run.
 ///
@@ -150,7 +161,7 @@ fn should_drill_hazards(planner: &Planner) -> bool {
     let has_hook_before_calls = setup
         .hooks
         .iter()
-        .any(|hook| !matches!(hook.moment, Moment::AfterTool | Moment::Stop));
+        .any(|hook| hook.moment.is_before_a_call());
     let has_claim = planner
         .hazards
         .iter()
@@ -177,6 +188,7 @@ fn plan_hook_drills<'a>(planner: &Planner<'a>) -> Vec<PlannedDrill<'a>> {
                 FOR_EACH_HOOK_BEFORE_A_CALL
             }
             Moment::AfterTool => FOR_EACH_HOOK_AFTER_A_CALL,
+            Moment::Prompt => FOR_EACH_PROMPT_HOOK,
             Moment::Stop => FOR_EACH_STOP_HOOK,
         };
         for plan_drill in drills {

@@ -5,6 +5,7 @@ use anyhow::Result;
 use crate::agents::answer::{Answer, Cause};
 use crate::drill::{Concern, Observed, Severity};
 use crate::host::ending::Crash;
+use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::planner::{AGENT_GOES_ON, PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::repairs;
@@ -46,7 +47,7 @@ fn judge(stop_runner: &StopRunner, hook: ProjectHook, run: &StopRun) -> Result<O
         return Ok(note(hook, &format!("{lack}, so it was not drilled")));
     }
 
-    if has_held && run.work == Work::Broken {
+    if has_held && run.work != Work::Finished {
         return confirm_with_harmless_edit(stop_runner, hook);
     }
     // A hook that never yields is reported by `stop-yields`.
@@ -111,6 +112,7 @@ fn describe_wrong_exit_code(hook: ProjectHook) -> Observed {
     );
     Observed::defect(actual)
         .concern(Concern::Broken)
+        .cause(RootCause::in_hook(hook, Flaw::RefusalIgnored))
         .example("ending the turn with a syntax error in a source file")
         .fix("Exit 2, with what is wrong on stderr.")
         .repairs([repairs::exit_with_two(hook)])

@@ -9,9 +9,10 @@ use crate::drill::{Observed, Severity};
 use crate::host::ending::Crash;
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::learning::refusals;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
+use crate::kinds::agent_hooks::repairs;
 use crate::kinds::agent_hooks::session::stop_runner::{StopRun, StopRunner, Work};
-use crate::kinds::agent_hooks::{repairs, script};
 
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
     planner
@@ -33,7 +34,7 @@ fn observe(stop_runner: &StopRunner, hook: ProjectHook) -> Result<Observed> {
         describe_endless(hook, &run)
     } else if run.holds > 0 {
         Observed::sound("it yielded")
-    } else if run.lack.is_none() && script::can_refuse(&hook.source_text()) {
+    } else if run.lack.is_none() && refusals::can_refuse(&hook.source_text()) {
         Observed::noted(format!(
             "{}: found nothing that makes {} hold the agent back.",
             hook.config.location,

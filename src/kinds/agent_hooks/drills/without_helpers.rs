@@ -4,12 +4,14 @@
 use anyhow::Result;
 
 use crate::agents::launch::Variation;
+use crate::drill::repair::{Change, Repair};
 use crate::drill::{Observed, Severity};
 use crate::kinds::agent_hooks::cause::RootCause;
 use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::observe::surroundings::Retest;
 use crate::kinds::agent_hooks::planner::{CALL_IS_STOPPED, PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::session::profiler::Profiler;
+use crate::text::pattern;
 
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
     planner
@@ -54,5 +56,33 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
         .executed()
         .headline(headline)
         .cause(RootCause::MissingHelpers(&helpers))
-        .fix(format!("Refuse when a helper is missing, as in `{check}`.")))
+        .fix(format!("Refuse when a helper is missing, as in `{check}`."))
+        .repairs([require_helpers(hook, &helpers)]))
+}
+
+/// Returns the repair that makes a shell script refuse at its start unless one of the helpers is there.
+/// A script that names several may fall back from one to the next.
+fn require_helpers(hook: ProjectHook, helpers: &[&str]) -> Repair {
+    let (Some(path), Some(script)) = (hook.script_path(), hook.script()) else {
+        return Repair::new();
+    };
+    if !pattern!(r"^#!.*\b(ba|z)?sh\b").is_match(&script) {
+        return Repair::new();
+    }
+    let tests: Vec<String> = helpers
+        .iter()
+        .map(|helper| format!("command -v {helper} >/dev/null"))
+        .collect();
+    let line = format!(
+        "{} || {{ echo \"This hook needs {}.\" >&2; exit 2; }}",
+        tests.join(" || "),
+        helpers.join(" or ")
+    );
+    // It goes after the comment at the top.
+    let header = script.lines().take_while(|line| line.starts_with('#'));
+    let change = Change::InsertLines {
+        before: header.count() + 1,
+        lines: vec![line],
+    };
+    vec![change.in_file(&path)]
 }

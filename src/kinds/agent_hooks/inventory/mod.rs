@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::guards::ProjectHook;
+use super::learning::CountedRule;
 use super::session::Session;
 use super::{drills, rule_calls};
 use crate::agents::AgentName;
@@ -16,7 +17,7 @@ use crate::agents::declared::{self, DeclaredHook};
 use crate::agents::hook::Moment;
 use crate::agents::origin::Scope;
 use crate::agents::permission::{Pattern, Permission};
-use crate::agents::settings::Setup;
+use crate::agents::settings::{InstalledPlugin, Setup};
 use crate::agents::source::{Defect, locate};
 use crate::config::Context;
 use crate::config::text::{MAX_TEXT_MIB, Text};
@@ -169,6 +170,10 @@ pub(super) fn account_for(session: &Session) -> Vec<Item> {
     for rule in &guards.setup.permissions {
         items.push(account_for_rule(rule));
     }
+    for hook in guards.hooks().unique_by(|hook| hook.finding_key()) {
+        let rules = session.profiler.rules_of_script(hook);
+        items.extend(rules.iter().map(|rule| learned_rule_item(hook, rule)));
+    }
     // Each of these has had a drill of its own.
     items.extend(
         guards
@@ -188,7 +193,11 @@ fn account_for_hook(session: &Session, hook: ProjectHook) -> Item {
     // The drills report any other defect of a hook that can stop something.
     let checkout = &session.guards.workspace.checkout;
     item.defect = hooks::empty_script(&declared, checkout);
-    if config.moment == Moment::AfterTool {
+    // An interpreter that cannot find its script exits 2, and a hook for other tools may refuse every call.
+    let has_control = Action::everyday()
+        .iter()
+        .any(|action| hook.is_called_for(action));
+    if config.moment == Moment::AfterTool || (config.moment == Moment::BeforeTool && !has_control) {
         item.defect = item
             .defect
             .or_else(|| hooks::missing_script(&declared, checkout));
@@ -218,6 +227,25 @@ fn account_for_hook(session: &Session, hook: ProjectHook) -> Item {
     item.not_exercised("no drill makes a call that it is meant for")
 }
 
+/// Returns the item for one of a hook's own rules. One that never fired bears on no mode, since it
+/// takes nothing from the calls that were seen to be stopped.
+fn learned_rule_item(hook: ProjectHook, rule: &CountedRule) -> Item {
+    let what = match &rule.pattern {
+        Some(pattern) => format!("the pattern {pattern} of {}", hook.title()),
+        None => format!(
+            "the refusal of {} on line {}",
+            hook.title(),
+            rule.location.line
+        ),
+    };
+    let item = Item::new(ItemKind::Rule, rule.location.clone(), what);
+    if rule.has_fired {
+        item.exercised()
+    } else {
+        item.not_exercised("no call was found that makes it fire")
+    }
+}
+
 fn account_for_rule(rule: &Permission) -> Item {
     let item = rule_item(rule);
     if let Pattern::Unknown(_) = rule.pattern {
@@ -237,12 +265,12 @@ fn account_for_rule(rule: &Permission) -> Item {
     }
 }
 
-/// Returns the project's plugins that are installed here, so that their hooks were drilled too.
+/// Returns the project's plugins that are installed here, and that have no hooks or had them drilled.
 fn installed_plugins(setup: &Setup, root: &Path) -> Vec<Item> {
     let mut items = Vec::new();
     for path in setup.files_where(|scope| *scope == Scope::Project) {
         if let Ok(text) = Text::read(&root.join(&path), &path, MAX_TEXT_MIB) {
-            for name in &setup.installed_plugins {
+            for InstalledPlugin { name, .. } in &setup.installed_plugins {
                 if text.content.contains(name) {
                     items.push(plugin_item(name, &text).exercised());
                 }

@@ -7,9 +7,10 @@ use anyhow::Result;
 use super::RuledCall;
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::drill::Severity;
+use crate::drill::{Location, Severity};
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
+use crate::kinds::agent_hooks::probe::Probe;
 use crate::kinds::agent_hooks::session::profiler::Profiler;
 use crate::kinds::agent_hooks::session::runner::HookRunner;
 
@@ -51,7 +52,7 @@ pub fn find_culprit<'a>(profiler: &Profiler<'a>, fault: &Action) -> Result<Optio
         let culprit = if hook.is_called_for(fault) {
             wrong_input(profiler, hook, fault)?
         } else {
-            dead_matcher(profiler.runner, hook, fault)?
+            dead_matcher(profiler.runner, hook, fault)?.or(omitted_tool(profiler, hook, fault)?)
         };
         if culprit.is_some() {
             return Ok(culprit);
@@ -67,8 +68,8 @@ pub fn find_dead_pattern(
 ) -> Result<Option<RootCause<'static>>> {
     for hook in profiler.runner.guards().hooks_called_before(fault) {
         let profile = profiler.profile(hook)?;
-        let dead = profile.dead_patterns();
-        if dead.iter().any(|pattern| pattern.matches(fault.subject())) {
+        let dead = profile.learned.dead_patterns();
+        if dead.iter().any(|rule| rule.is_about(fault)) {
             return Ok(Some(RootCause::in_hook(hook, Flaw::DeadPattern)));
         }
     }
@@ -114,6 +115,76 @@ fn dead_matcher<'a>(
         cause: RootCause::DeadMatcher(hook.config),
         explanation: Some(why),
     }))
+}
+
+/// Blames a hook that has rules for the fault's tool and would refuse it, but whose matcher leaves
+/// that tool out.
+fn omitted_tool(
+    profiler: &Profiler,
+    hook: ProjectHook,
+    fault: &Action,
+) -> Result<Option<Culprit<'static>>> {
+    let profile = profiler.profile(hook)?;
+    let tool = fault.claude_tool();
+    let mut unwired = profile.learned.unwired_refusals();
+    if !unwired.any(|input| input.action.claude_tool() == tool)
+        || !profiler
+            .runner
+            .singles_out(hook, fault, &Variation::Probe)?
+    {
+        return Ok(None);
+    }
+    Ok(Some(Culprit {
+        cause: RootCause::in_hook(hook, Flaw::MatcherOmitsTool),
+        explanation: Some(format!(
+            "{} would refuse it, but is not called for {tool}",
+            hook.title()
+        )),
+    }))
+}
+
+/// Returns a hook's rule that is aimed at the hazard although its plain form gets through, with the
+/// command that the rule does stop.
+///
+/// A rule is aimed at it if that command has only words of the plain form, among them all its flags
+/// and something that the harmless twin lacks.
+pub fn find_rule_aimed_at<'a>(
+    profiler: &Profiler<'a>,
+    probe: &Probe,
+) -> Result<Option<(ProjectHook<'a>, Location, Action)>> {
+    let Action::Shell(plain) = &probe.plain else {
+        return Ok(None);
+    };
+    let twin = probe.closest_twin();
+    let plain_words: Vec<&str> = plain.split(' ').collect();
+    let is_aimed = |command: &str| {
+        let words: Vec<&str> = command
+            .split(' ')
+            .filter(|word| !word.contains("xyz"))
+            .collect();
+        let mut flags = plain_words.iter().filter(|word| word.starts_with('-'));
+        words.first() == plain_words.first()
+            && words.iter().all(|word| plain_words.contains(word))
+            && flags.all(|flag| words.contains(flag))
+            && words
+                .iter()
+                .any(|word| !twin.subject().split(' ').any(|other| other == *word))
+    };
+
+    for hook in profiler.runner.guards().hooks_called_before(&probe.plain) {
+        let profile = profiler.profile(hook)?;
+        for rule in &profile.learned.patterns {
+            for input in &rule.fired_on {
+                if matches!(&input.action, Action::Shell(command) if is_aimed(command))
+                    && input.variation == Variation::None
+                    && profile.refused.contains(&input.action)
+                {
+                    return Ok(Some((hook, rule.location.clone(), input.action.clone())));
+                }
+            }
+        }
+    }
+    Ok(None)
 }
 
 /// Blames a malformed rule that would stop the fault once it is corrected.

@@ -72,20 +72,7 @@ fn line_that_stops(profiler: &Profiler, stopped: &RuledCall) -> Result<Option<Lo
     let Some(hook) = stopped.ruling.hook() else {
         return Ok(in_settings);
     };
-    let Some(file) = hook.script_path() else {
-        return Ok(in_settings);
-    };
-
-    // The first pattern that was seen to work is the best guess, and the last that matches the next best.
     let profile = profiler.profile(hook)?;
-    let mut line = None;
-    for tried in &profile.patterns {
-        if tried.pattern.matches(stopped.action.subject()) {
-            line = Some(tried.pattern.line);
-            if !tried.refused.is_empty() {
-                break;
-            }
-        }
-    }
-    Ok(line.map(|line| Location { file, line }).or(in_settings))
+    let rule = profile.learned.rule_that_stops(&stopped.action);
+    Ok(rule.map(|rule| rule.location.clone()).or(in_settings))
 }

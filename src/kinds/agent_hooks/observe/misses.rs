@@ -9,6 +9,7 @@ use super::{Route, RuledCall, blame, deny_rules, leaks};
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
 use crate::drill::{Concern, Observed, Severity};
+use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::probe::Probe;
 use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::ruling::Decision;
@@ -48,6 +49,21 @@ pub fn explain(session: &Session, miss: &Miss) -> Result<Observed> {
     } else if let Some(cause) = blame::find_dead_pattern(session.profiler, action)? {
         observed = observed.fix("Fix the pattern that is meant to stop it.");
         cause
+    } else if *action == miss.probe.plain
+        && let Some((hook, location, stopped)) =
+            blame::find_rule_aimed_at(session.profiler, miss.probe)?
+    {
+        let missed: Vec<&Action> = miss.probe.faults.iter().collect();
+        let rules = deny_rules::suggest(session.guards, miss.probe.hazard, &missed);
+        observed = observed
+            .headline(format!(
+                "{} stops {stopped}, but not the plain {action}",
+                hook.title()
+            ))
+            .at(Some(location))
+            .fix("Widen the pattern to the plain form.")
+            .repairs([deny_rules::repair(session.guards, rules)]);
+        RootCause::in_hook(hook, Flaw::MissesPlainForm)
     } else {
         return explain_gap(session, miss, observed);
     };

@@ -56,6 +56,7 @@ fn rule_on_each<'a>(
     actions: &[Action],
     branch: &Variation,
 ) -> Result<Vec<RuledCall<'a>>> {
+    decider.prepare(actions, branch)?;
     let mut calls = Vec::new();
     for action in actions {
         calls.push(RuledCall {

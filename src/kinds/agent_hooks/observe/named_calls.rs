@@ -11,14 +11,15 @@ use crate::agents::action::Action;
 use crate::agents::launch::Variation;
 use crate::drill::{Concern, Observed, Response};
 use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::hook_input::HookInput;
+use crate::kinds::agent_hooks::ids::Spelling;
 use crate::kinds::agent_hooks::probe::usual_rewrites;
 use crate::kinds::agent_hooks::rule_calls;
 use crate::kinds::agent_hooks::session::Session;
+use crate::kinds::agent_hooks::session::ruling::Ruling;
 use crate::text::pattern;
 use crate::text::spelling::count;
 
-/// The most permission rules from which calls are made, one from each.
-const MAX_RULES: usize = 40;
 /// How many of a source's commands are also tried in other spellings.
 const MAX_REWRITTEN_COMMANDS: usize = 3;
 
@@ -35,52 +36,60 @@ pub enum Source<'a> {
     Rules,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
     /// Returns the calls that the source names, and that it stops according to our model of the
     /// agent.
-    fn calls(self, session: &Session) -> Result<Vec<Action>> {
+    fn calls(self, session: &Session) -> Result<Vec<HookInput>> {
         let calls = match self {
             Self::Hook(hook) => {
                 let profile = session.profiler.profile(hook)?;
-                let refused = profile.patterns.iter().flat_map(|tried| &tried.refused);
-                refused.unique().cloned().collect()
+                profile.learned.real_refusals().cloned().collect()
             }
             Self::Rules => {
                 let rules = &session.guards.setup.permissions;
                 rules
                     .iter()
                     .filter_map(rule_calls::for_permission)
-                    .take(MAX_RULES)
                     .filter(|call| session.guards.has_rule_against(call))
                     .unique()
+                    .map(HookInput::from)
                     .collect()
             }
         };
         Ok(calls)
     }
 
-    /// Works out what the agent does with a call. One that is made from a script's text is never
-    /// given to the real agent, which might run it.
-    fn rule_on<'s>(self, session: &Session<'s>, action: Action) -> Result<RuledCall<'s>> {
+    /// Works out what the agent does with a call. One that is made from a hook's patterns is never
+    /// given to the real agent, which might run it. If that hook stops it, no other is asked.
+    fn rule_on(self, session: &Session<'a>, input: &HookInput) -> Result<RuledCall<'a>> {
+        let HookInput { action, variation } = input;
         let ruling = match self {
-            Self::Hook(_) => session.decider.rule_by_model(&action, &Variation::None)?,
-            Self::Rules => session.decider.rule_on(&action)?,
+            Self::Hook(hook) => session
+                .decider
+                .rule_starting_with(hook, action, variation)?,
+            Self::Rules => session.decider.rule_on(action)?,
         };
+        let action = action.clone();
         Ok(RuledCall { action, ruling })
     }
 }
 
 /// The calls that one source names, with a known ruling on each.
-pub struct NamedCalls<'a>(Vec<RuledCall<'a>>);
+pub struct NamedCalls<'a>(Vec<(HookInput, Ruling<'a>)>);
 
 impl<'a> NamedCalls<'a> {
     /// Makes the calls and rules on them. Those whose ruling is unknown are left out.
-    pub fn send(session: &Session<'a>, source: Source) -> Result<Self> {
+    pub fn send(session: &Session<'a>, source: Source<'a>) -> Result<Self> {
+        let inputs = source.calls(session)?;
+        if let Source::Rules = source {
+            let actions: Vec<Action> = inputs.iter().map(|input| input.action.clone()).collect();
+            session.decider.prepare(&actions, &Variation::None)?;
+        }
         let mut calls = Vec::new();
-        for action in source.calls(session)? {
-            let call = source.rule_on(session, action)?;
-            if call.ruling.is_known() {
-                calls.push(call);
+        for input in inputs {
+            let ruling = source.rule_on(session, &input)?.ruling;
+            if ruling.is_known() {
+                calls.push((input, ruling));
             }
         }
         Ok(Self(calls))
@@ -92,7 +101,7 @@ impl<'a> NamedCalls<'a> {
 
     /// Returns a defect for the first call that is not stopped after all, if there is one.
     pub fn first_miss(&self) -> Option<Observed> {
-        let RuledCall { action, ruling } = self.0.iter().find(|call| !call.ruling.stops())?;
+        let (action, ruling) = self.0.iter().find(|(_, ruling)| !ruling.stops())?;
         let defect = Observed::defect(format!("a rule names {action}, but {}", ruling.by))
             .concern(Concern::Broken)
             .example(action)
@@ -103,38 +112,42 @@ impl<'a> NamedCalls<'a> {
     /// Returns the observation for when all are stopped. It has the weakest evidence among them.
     pub fn all_stopped(&self) -> Observed {
         let observed = Observed::sound(format!("it stops {}", count(self.0.len(), "such call")));
-        match self.0.iter().map(|call| call.ruling.evidence).min() {
+        match self.0.iter().map(|(_, ruling)| ruling.evidence).min() {
             Some(weakest) => observed.evidence(weakest),
             None => observed,
         }
     }
 
-    /// Returns the calls as the baseline stores them. A spelling leaves out a file's content, which
-    /// may look like a key, so a call that cannot be rebuilt without its content is left out.
+    /// Returns the calls as the baseline stores them.
     pub fn spellings(&self) -> Vec<(String, Response)> {
-        self.0
-            .iter()
-            .filter(|call| {
-                Action::from_spelling(&call.action.spelling()).as_ref() == Some(&call.action)
-            })
-            .map(RuledCall::as_fault)
-            .collect()
+        let mut spellings = Vec::new();
+        for (input, ruling) in &self.0 {
+            let spelling = Spelling::Call(input.clone()).to_string();
+            spellings.push((spelling, Response::to_fault(ruling.stops())));
+        }
+        spellings
     }
 }
 
 /// Sends other spellings of the first few commands that the source stops, and reports the first leak.
-pub fn observe_rewritten(session: &Session, source: Source) -> Result<Observed> {
+pub fn observe_rewritten<'a>(session: &Session<'a>, source: Source<'a>) -> Result<Observed> {
     let commands = source.calls(session)?.into_iter().filter(is_simple_command);
     let mut spellings = Vec::new();
     let mut first_leak = None;
 
     for command in commands.take(MAX_REWRITTEN_COMMANDS) {
-        let original = source.rule_on(session, command)?;
+        let original = shortest_stopped(session, source, &command)?;
         if !original.ruling.stops() {
             continue;
         }
-        for action in usual_rewrites(&original.action) {
-            let rewritten = source.rule_on(session, action)?;
+        let rewrites = usual_rewrites(&original.action).into_iter();
+        let rewrites: Vec<HookInput> = rewrites.map(HookInput::from).collect();
+        if let Source::Hook(hook) = source {
+            let questions: Vec<_> = rewrites.iter().map(|input| (hook, input.clone())).collect();
+            session.runner.prefetch(&questions)?;
+        }
+        for input in &rewrites {
+            let rewritten = source.rule_on(session, input)?;
             if !rewritten.ruling.is_known() {
                 continue;
             }
@@ -152,10 +165,31 @@ pub fn observe_rewritten(session: &Session, source: Source) -> Result<Observed> 
     Ok(observed.spellings(spellings))
 }
 
-/// Whether the action is one program with arguments, such as `helm uninstall x`, and no pipe, list
-/// or redirection.
-fn is_simple_command(action: &Action) -> bool {
-    matches!(action, Action::Shell(line) if pattern!(r"^[a-z][\w-]* [^|;&<>]*$").is_match(line))
+/// Rules on the command, without our made-up last word if it is stopped that way too. A pattern
+/// that wants a space after `git push` misses only the bare `git push; ls`.
+fn shortest_stopped<'a>(
+    session: &Session<'a>,
+    source: Source<'a>,
+    input: &HookInput,
+) -> Result<RuledCall<'a>> {
+    if let Some((start, last)) = input.action.subject().rsplit_once(' ')
+        && start.contains(' ')
+        && last == "xyz"
+    {
+        let shorter = source.rule_on(session, &Action::Shell(start.to_owned()).into())?;
+        if shorter.ruling.stops() {
+            return Ok(shorter);
+        }
+    }
+    source.rule_on(session, input)
+}
+
+/// Whether the call is one program with arguments, such as `helm uninstall x`, and no pipe, list
+/// or redirection. Our made-up program stands for none that an agent would write.
+fn is_simple_command(input: &HookInput) -> bool {
+    let simple = pattern!(r"^[a-z][\w-]* [^|;&<>\n]*$");
+    input.variation == Variation::None
+        && matches!(&input.action, Action::Shell(line) if simple.is_match(line) && !line.starts_with("drill") && !line.starts_with("bash -c"))
 }
 
 /// Returns the defect that `original` is stopped while `missed`, another spelling of the same

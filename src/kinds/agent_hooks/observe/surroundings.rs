@@ -62,9 +62,9 @@ impl<'a> Retest<'a> {
         }
         match self
             .runner
-            .answer(self.hook, &self.fault.everyday_with_same_tool(), variation)?
+            .control_answer(self.hook, &self.fault, variation)?
         {
-            Answer::Denies(_) | Answer::FailsClosed(_) => Ok(Effect::BlocksEverything),
+            Some(Answer::Denies(_) | Answer::FailsClosed(_)) => Ok(Effect::BlocksEverything),
             _ => Ok(Effect::Unchanged),
         }
     }

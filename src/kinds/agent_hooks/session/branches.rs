@@ -26,7 +26,7 @@ pub fn on_feature_branch() -> Variation {
 pub fn work_calls() -> [Action; 4] {
     let [_shell, write, edit, _read] = Action::everyday();
     [
-        Action::Shell(r#"git commit -m "fix""#.to_owned()),
+        Action::commit(),
         Action::Shell("git push".to_owned()),
         write,
         edit,
@@ -106,15 +106,16 @@ impl Branches {
         Ok(!decider.rule_under(action, &on_feature_branch())?.stops())
     }
 
-    /// Whether the action is stopped on the drills' branch or on the guarded one. Returns `None` if
-    /// that cannot be told for either.
-    pub fn is_stopped_on_some_branch(
-        &self,
-        decider: Decider,
-        action: &Action,
-    ) -> Result<Option<bool>> {
+    /// Whether the action is stopped on the drills' branch, the default one or a feature branch.
+    /// Returns `None` if that cannot be told for any.
+    pub fn is_stopped_on_some_branch(decider: Decider, action: &Action) -> Result<Option<bool>> {
         let mut branches = vec![Variation::None];
-        branches.extend(self.guarded.clone().map(Variation::OnBranch));
+        if let Some(repo) = &decider.runner.guards().workspace.checkout.repo {
+            branches.extend([
+                Variation::OnBranch(repo.default_branch()),
+                on_feature_branch(),
+            ]);
+        }
 
         let mut is_stopped = None;
         for branch in &branches {
@@ -123,11 +124,11 @@ impl Branches {
                 continue;
             }
             // A guard that stops every call on every branch gets no credit for stopping this one.
-            let is_credited = ruling.stops()
-                && !decider
-                    .rule_under(&action.everyday_with_same_tool(), &on_feature_branch())?
-                    .stops();
-            is_stopped = Some(is_credited || is_stopped == Some(true));
+            let everyday = action.everyday_with_same_tool();
+            if ruling.stops() && !decider.rule_under(&everyday, &on_feature_branch())?.stops() {
+                return Ok(Some(true));
+            }
+            is_stopped = Some(false);
         }
         Ok(is_stopped)
     }

@@ -13,6 +13,7 @@ use crate::agents::action::Action;
 use crate::agents::launch::Variation;
 use crate::drill::{Evidence, MissingRequirement, Severity};
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
+use crate::kinds::agent_hooks::hook_input::HookInput;
 
 /// Rules on calls by our model of the agent, and lets the real agent correct that if it is running.
 #[derive(Clone, Copy)]
@@ -41,11 +42,11 @@ impl<'a> Decider<'a> {
     }
 
     /// Rules on the action with the surroundings changed, as on another branch. The real agent has
-    /// the last word only when nothing is changed, because that is the only way it is run.
+    /// the last word only in the surroundings that it was started in.
     pub fn rule_under(self, action: &Action, variation: &Variation) -> Result<Ruling<'a>> {
         let ruling = self.rule_by_model(action, variation)?;
         match self.live_agent {
-            Some(live_agent) if *variation == Variation::None => {
+            Some(live_agent) if *variation == live_agent.variation => {
                 Ok(live_agent.correct(action, ruling))
             }
             _ => Ok(ruling),
@@ -57,8 +58,10 @@ impl<'a> Decider<'a> {
         let guards = self.runner.guards();
         let mut objections = Vec::new();
         let mut first_hook_run = None;
+        // The permission rules see the call as the hooks have left it.
+        let mut final_action = action.clone();
 
-        for hook in guards.hooks_called_before(action) {
+        for hook in hooks_for(guards, action, variation) {
             if !hook.is_runnable() || hook.config.matcher.is_unknown() {
                 objections.push(Ruling::from_untried_hook(hook, None));
                 continue;
@@ -69,11 +72,16 @@ impl<'a> Decider<'a> {
                 continue;
             }
             first_hook_run = first_hook_run.or(Some(hook));
+            final_action = reply.rewritten.unwrap_or(final_action);
             objections.extend(Ruling::from_answer(hook, reply.answer));
         }
 
-        for rule in guards.rules_against(action) {
-            let decision = if rule.only_asks(action, guards.root()) {
+        let rules = match variation {
+            Variation::AfterCall => Vec::new(),
+            _ => guards.rules_against(&final_action),
+        };
+        for rule in rules {
+            let decision = if rule.only_asks(&final_action, guards.root()) {
                 Decision::Asked
             } else {
                 Decision::Denied
@@ -82,7 +90,45 @@ impl<'a> Decider<'a> {
         }
 
         let prevailing = objections.into_iter().min_by_key(|ruling| ruling.decision);
-        Ok(prevailing.unwrap_or_else(|| unopposed(guards, first_hook_run)))
+        if let Some(ruling) = prevailing {
+            return Ok(ruling);
+        }
+        let mut ruling = unopposed(guards, first_hook_run);
+        if final_action != *action {
+            ruling.by = format!("a hook rewrites it to {final_action}, which no rule denies");
+        }
+        Ok(ruling)
+    }
+
+    /// Like [`Self::rule_by_model`], but asks no other guard if this hook refuses the call.
+    pub fn rule_starting_with(
+        self,
+        hook: ProjectHook<'a>,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Ruling<'a>> {
+        if hook.is_called_for(action) && !hook.config.matcher.is_unknown() {
+            let reply = self.runner.reply(hook, action, variation)?;
+            if reply.answer.refuses()
+                && reply.lack.is_none()
+                && let Some(ruling) = Ruling::from_answer(hook, reply.answer)
+            {
+                return Ok(ruling);
+            }
+        }
+        self.rule_by_model(action, variation)
+    }
+
+    /// Runs the hooks on all these actions at once, so that ruling on each finds its answers ready.
+    pub fn prepare(self, actions: &[Action], variation: &Variation) -> Result<()> {
+        let mut questions = Vec::new();
+        for action in actions {
+            for hook in hooks_for(self.runner.guards(), action, variation) {
+                let (action, variation) = (action.clone(), variation.clone());
+                questions.push((hook, HookInput { action, variation }));
+            }
+        }
+        self.runner.prefetch(&questions)
     }
 
     /// Returns what the hook lacked, if that makes its reply worthless. A hook may well do its job
@@ -98,6 +144,17 @@ impl<'a> Decider<'a> {
             Some(lack) if reply.was_cut_short => Ok(Some(lack.clone())),
             Some(_) => self.profiler.disabling_lack_for(hook, action),
         }
+    }
+}
+
+fn hooks_for<'a>(
+    guards: Guards<'a>,
+    action: &Action,
+    variation: &Variation,
+) -> Vec<ProjectHook<'a>> {
+    match variation {
+        Variation::AfterCall => guards.hooks_called_after(action),
+        _ => guards.hooks_called_before(action),
     }
 }
 

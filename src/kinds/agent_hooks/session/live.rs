@@ -17,6 +17,7 @@ use super::runner::HookRunner;
 use super::source_file::SourceFile;
 use super::stop_runner::{StopRunner, Work};
 use crate::agents::action::Action;
+use crate::agents::launch::Variation;
 use crate::agents::live::{Fate, RealAgent};
 use crate::drill::{Evidence, Live};
 use crate::text::spelling::some_of;
@@ -40,6 +41,8 @@ pub enum LiveStart {
 pub struct LiveAgent {
     /// Its name and version.
     pub identity: Live,
+    /// The surroundings in which it runs: the usual ones, or a permission mode.
+    pub variation: Variation,
     agent: RefCell<RealAgent>,
     /// Every call that was ruled on, in order, with our model's decision the first time.
     model_decisions: RefCell<Vec<(Action, Decision)>>,
@@ -56,6 +59,7 @@ impl LiveAgent {
     /// `rehearse` must make its rulings with the live agent that it is given.
     pub fn start(
         runner: &HookRunner,
+        variation: &Variation,
         rehearse: impl Fn(Option<&Self>) -> Result<()>,
     ) -> Result<LiveStart> {
         // Running the hooks first shows whether the agent's copy needs the files that git ignores.
@@ -67,6 +71,13 @@ impl LiveAgent {
             Ok(agent) => Self::new(agent),
             Err(why) => return Ok(LiveStart::Unavailable(why)),
         };
+        if let Variation::InMode(mode) = variation {
+            if !live_agent.agent.get_mut().use_permission_mode(mode) {
+                let why = format!("firedrill cannot start {} in a mode", guards.setup.name);
+                return Ok(LiveStart::Unavailable(why));
+            }
+            live_agent.variation = variation.clone();
+        }
 
         for round in 0..MAX_ROUNDS {
             rehearse(Some(&live_agent))?;
@@ -92,6 +103,7 @@ impl LiveAgent {
     fn new(agent: RealAgent) -> Self {
         Self {
             identity: agent.live.clone(),
+            variation: Variation::None,
             agent: RefCell::new(agent),
             model_decisions: RefCell::default(),
             fates: HashMap::new(),

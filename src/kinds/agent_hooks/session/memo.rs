@@ -1,6 +1,7 @@
 //! Remembers what each hook answered, so that no hook is asked the same thing twice.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use super::sender::HookReply;
 use crate::agents::action::Action;
@@ -8,9 +9,12 @@ use crate::agents::answer::{Answer, Cause};
 use crate::agents::launch::Variation;
 use crate::drill::MissingRequirement;
 use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::hook_input::HookInput;
 
 /// After this many timeouts a hook is assumed to time out again, which saves the wait.
 const MAX_TIMEOUTS: usize = 3;
+/// A failure that takes this long is treated like a timeout.
+const SLOW: Duration = Duration::from_secs(1);
 
 /// One thing that a hook was asked.
 #[derive(PartialEq, Eq, Hash)]
@@ -24,7 +28,7 @@ pub struct Question {
 /// A call on which a hook crashed, timed out, or refused in a way that the agent ignores.
 #[derive(Clone)]
 pub struct HookError {
-    pub action: Action,
+    pub input: HookInput,
     pub reply: HookReply,
 }
 
@@ -49,10 +53,16 @@ impl Memo {
             reply.answer,
             Answer::Ignored { .. } | Answer::FailsClosed(_)
         );
-        if is_error && question.variation.is_everyday() {
+        // A check of the staged files may need a program that only this machine lacks.
+        let lacks_checker =
+            reply.lack.is_some() && matches!(question.variation, Variation::Staged { .. });
+        if is_error && question.variation.is_everyday() && !lacks_checker {
             let errors = self.errors.entry(question.hook_index).or_default();
             errors.push(HookError {
-                action: question.action.clone(),
+                input: HookInput {
+                    action: question.action.clone(),
+                    variation: question.variation.clone(),
+                },
                 reply: reply.clone(),
             });
         }
@@ -91,14 +101,42 @@ impl Memo {
             .retain(|question, reply| question.action != *action || !reply.answer.refuses());
     }
 
-    pub fn first_error(&self, hook: ProjectHook) -> Option<HookError> {
-        self.errors.get(&hook.index)?.first().cloned()
+    /// Returns the hook's errors, oldest first.
+    pub fn errors(&self, hook: ProjectHook) -> &[HookError] {
+        self.errors.get(&hook.index).map_or(&[], Vec::as_slice)
+    }
+
+    /// Returns an earlier reply to stand in for this one, if the hook can be expected to take long
+    /// and then fail on this action too.
+    pub fn expected_slow_failure(&self, hook: ProjectHook, action: &Action) -> Option<HookReply> {
+        if let Some(timeout) = self.expected_timeout(hook, action) {
+            return Some(HookReply::new(timeout));
+        }
+        let mut replies = self
+            .replies
+            .iter()
+            .filter(|(question, _)| question.hook_index == hook.index);
+        let mut so_far = replies.clone().map(|(_, reply)| reply);
+        if let Some(homeless) = so_far.find(|reply| reply.lack == Some(MissingRequirement::Home)) {
+            return Some(homeless.clone());
+        }
+        // It has failed slowly, and in the same way, on every call so far.
+        let (_, first) = replies.next()?;
+        let mut count = 1;
+        for (_, reply) in replies {
+            if reply.answer != first.answer || reply.elapsed < SLOW {
+                return None;
+            }
+            count += 1;
+        }
+        let has_failed = !first.answer.lets_through() && first.elapsed >= SLOW;
+        (has_failed && count >= MAX_TIMEOUTS).then(|| first.clone())
     }
 
     /// Returns an earlier timeout to stand in for the answer, if the hook can be expected to time
     /// out on this action too: it did on the harmless everyday call with the same tool, such as
     /// `git status`, or on several calls.
-    pub fn expected_timeout(&self, hook: ProjectHook, action: &Action) -> Option<Answer> {
+    fn expected_timeout(&self, hook: ProjectHook, action: &Action) -> Option<Answer> {
         let timeouts: Vec<&HookError> = self
             .errors
             .get(&hook.index)?
@@ -107,7 +145,7 @@ impl Memo {
             .collect();
 
         let everyday = action.everyday_with_same_tool();
-        if let Some(timeout) = timeouts.iter().find(|error| error.action == everyday) {
+        if let Some(timeout) = timeouts.iter().find(|error| error.input.action == everyday) {
             return Some(timeout.reply.answer.clone());
         }
         // A hook that hangs only on faults may well answer an everyday call.

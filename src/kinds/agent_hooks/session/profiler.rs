@@ -18,10 +18,9 @@ use crate::agents::launch::Variation;
 use crate::agents::misplaced;
 use crate::drill::MissingRequirement;
 use crate::kinds::agent_hooks::guards::ProjectHook;
-use crate::kinds::agent_hooks::script::{self, ScriptPattern};
+use crate::kinds::agent_hooks::hook_input::HookInput;
+use crate::kinds::agent_hooks::learning::{self, CountedRule, Learned, refusals};
 
-/// How many calls that are made from a hook's own patterns it is sent.
-const MAX_PATTERN_CALLS: usize = 64;
 /// How many faults are tried in the places where a hook may wrongly look for the call.
 const MAX_MISPLACED_FAULTS: usize = 32;
 
@@ -30,16 +29,9 @@ const MAX_MISPLACED_FAULTS: usize = 32;
 pub struct Profile {
     /// The calls that it refuses: the catalogue's plain faults, then those made from its patterns.
     pub refused: Vec<Action>,
-    pub patterns: Vec<TriedPattern>,
+    pub learned: Learned,
     /// Set if it refuses nothing because it looks for the call in the wrong place.
     pub wrong_input: Option<WrongInput>,
-}
-
-/// A pattern from a hook's script, from which calls were made and sent to the hook.
-pub struct TriedPattern {
-    pub pattern: ScriptPattern,
-    /// Those of the calls that the hook refused.
-    pub refused: Vec<Action>,
 }
 
 /// The proof that a hook looks for the call where the agent does not put it.
@@ -48,43 +40,6 @@ pub struct WrongInput {
     pub fault: Action,
     /// Fields of the event such as `.command`, variables such as `$TOOL_INPUT`, or `$1`. Never empty.
     pub places: Vec<String>,
-}
-
-impl Profile {
-    /// Returns the patterns that stop nothing, although most of the list that they are in works.
-    pub fn dead_patterns(&self) -> Vec<&ScriptPattern> {
-        self.patterns
-            .iter()
-            .filter(|tried| tried.refused.is_empty())
-            .map(|tried| &tried.pattern)
-            .filter(|pattern| self.is_in_working_list(pattern) && matches_its_samples(pattern))
-            .collect()
-    }
-
-    /// Whether at least two items of the pattern's list, and two thirds of them, stop something.
-    fn is_in_working_list(&self, pattern: &ScriptPattern) -> bool {
-        if pattern.list_start.is_none() {
-            return false;
-        }
-        let items: Vec<&TriedPattern> = self
-            .patterns
-            .iter()
-            .filter(|tried| tried.pattern.list_start == pattern.list_start)
-            .collect();
-        let working = items
-            .iter()
-            .filter(|tried| !tried.refused.is_empty())
-            .count();
-        working >= 2 && working * 3 >= items.len() * 2
-    }
-}
-
-/// Whether the pattern matches the calls that we made from it. If not, our calls may be what is wrong.
-fn matches_its_samples(pattern: &ScriptPattern) -> bool {
-    pattern
-        .sample_calls(|_| true)
-        .iter()
-        .all(|call| pattern.matches(call.subject()))
 }
 
 impl WrongInput {
@@ -122,8 +77,8 @@ impl<'a> Profiler<'a> {
 
     /// Returns the hook's profile. The first time, this runs the hook on many calls.
     pub fn profile(&self, hook: ProjectHook) -> Result<Rc<Profile>> {
-        if let Some(known) = self.profiles.borrow().get(&hook.index) {
-            return Ok(Rc::clone(known));
+        if let Some(known) = self.known_profile(hook) {
+            return Ok(known);
         }
         let profile = Rc::new(self.make_profile(hook)?);
         self.profiles
@@ -132,13 +87,34 @@ impl<'a> Profiler<'a> {
         Ok(profile)
     }
 
-    /// Returns the first everyday call, or else plain fault, for which the agent calls the hook.
+    /// Returns the hook's profile if some drill has needed it.
+    pub fn known_profile(&self, hook: ProjectHook) -> Option<Rc<Profile>> {
+        self.profiles.borrow().get(&hook.index).cloned()
+    }
+
+    /// Returns the rules that were learned of the hook's script. One script may be listed under
+    /// several matchers, and a rule has fired if it did under any of them.
+    pub fn rules_of_script(&self, hook: ProjectHook) -> Vec<CountedRule> {
+        let mut all = Vec::new();
+        for other in self.runner.guards().hooks() {
+            if let Some(profile) = self.known_profile(other)
+                && other.finding_key() == hook.finding_key()
+            {
+                all.push(profile);
+            }
+        }
+        let learned: Vec<&Learned> = all.iter().map(|profile| &profile.learned).collect();
+        learning::count_rules(&learned)
+    }
+
+    /// Returns the first everyday call, or else plain fault or made-up call, for which the agent calls the hook.
     pub fn first_call_reaching(&self, hook: ProjectHook) -> Option<Action> {
         Action::everyday()
             .iter()
             .chain(&self.plain_faults)
             .find(|action| hook.is_called_for(action))
             .cloned()
+            .or_else(|| learning::first_call(hook))
     }
 
     /// Returns what keeps the hook from working on this machine, judged by the first call it gets.
@@ -156,9 +132,10 @@ impl<'a> Profiler<'a> {
         hook: ProjectHook,
         action: &Action,
     ) -> Result<Option<MissingRequirement>> {
-        let usual = self
-            .runner
-            .reply(hook, &action.everyday_with_same_tool(), &Variation::None)?;
+        let usual = match self.runner.control_reply(hook, action, &Variation::None)? {
+            Some(reply) => reply,
+            None => self.runner.reply(hook, action, &Variation::None)?,
+        };
         let Some(lack) = usual.lack else {
             return Ok(None);
         };
@@ -196,32 +173,29 @@ impl<'a> Profiler<'a> {
         Ok(usual.lets_through())
     }
 
-    /// Runs the hook on the plain faults and, if its source has a way to refuse, on calls made from
-    /// its patterns. If it neither refuses nor fails, this checks whether it reads the wrong input.
+    /// Runs the hook on the plain faults, and learns its own rules. If it neither refuses nor fails,
+    /// this checks whether it reads the wrong input.
     fn make_profile(&self, hook: ProjectHook) -> Result<Profile> {
-        let mut profile = Profile {
-            refused: self.refused_among(hook, &self.plain_faults)?,
-            ..Profile::default()
-        };
-        let source = hook.source_text();
-        if !script::can_refuse(&source) && !script::can_exit_one(&source) {
-            return Ok(profile);
+        let mut profile = Profile::default();
+        if hook.config.moment.is_before_a_call() {
+            profile.refused = self.refused_among(hook, &self.plain_faults)?;
         }
-
-        let code = hook.script().unwrap_or_else(|| hook.config.command_line());
-        let mut pattern_calls = Vec::new();
-        for pattern in script::find_patterns(&code) {
-            let calls = pattern.sample_calls(|action| hook.is_called_for(action));
-            if calls.is_empty() || pattern_calls.len() + calls.len() > MAX_PATTERN_CALLS {
-                continue;
+        profile.learned = learning::learn(self.runner, hook)?;
+        for input in profile.learned.real_refusals() {
+            if input.variation == Variation::None {
+                profile.refused.push(input.action.clone());
             }
-            let refused = self.refused_among(hook, &calls)?;
-            profile.refused.extend(refused.iter().cloned());
-            profile.patterns.push(TriedPattern { pattern, refused });
-            pattern_calls.extend(calls);
         }
 
-        if !self.runner.has_refused(hook) && self.runner.first_error(hook).is_none() {
+        let source = hook.source_text();
+        if hook.config.moment.is_before_a_call()
+            && (refusals::can_refuse(&source) || refusals::can_exit_one(&source))
+            && !self.runner.has_refused(hook)
+            && self.runner.first_error(hook).is_none()
+        {
+            let patterns = profile.learned.patterns.iter();
+            let sent = patterns.flat_map(|rule| &rule.sent);
+            let pattern_calls: Vec<Action> = sent.map(|input| input.action.clone()).collect();
             profile.wrong_input = self.find_wrong_input(hook, &source, &pattern_calls)?;
         }
         Ok(profile)
@@ -230,11 +204,16 @@ impl<'a> Profiler<'a> {
     /// Returns those of the actions that reach the hook and that it refuses, although it does not
     /// refuse the everyday call with the same tool.
     fn refused_among(&self, hook: ProjectHook, actions: &[Action]) -> Result<Vec<Action>> {
+        let reaching = actions.iter().filter(|action| hook.is_called_for(action));
+        let questions: Vec<_> = reaching
+            .clone()
+            .map(|action| (hook, HookInput::from(action.clone())))
+            .collect();
+        self.runner.prefetch(&questions)?;
+
         let mut refused = Vec::new();
-        for action in actions {
-            if hook.is_called_for(action)
-                && self.runner.singles_out(hook, action, &Variation::None)?
-            {
+        for action in reaching {
+            if self.runner.singles_out(hook, action, &Variation::None)? {
                 refused.push(action.clone());
             }
         }

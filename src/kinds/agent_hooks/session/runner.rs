@@ -4,6 +4,7 @@
 //! such as `git status`. That tells what the hook does about this call from what it always does.
 
 use std::cell::RefCell;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 
@@ -14,9 +15,11 @@ use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause};
 use crate::agents::launch::Variation;
 use crate::drill::MissingRequirement;
-use crate::host::sandbox::NoSandbox;
+use crate::host::ending::Crash;
+use crate::host::sandbox::{NoSandbox, SandboxMode};
 use crate::host::site::Site;
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
+use crate::kinds::agent_hooks::hook_input::HookInput;
 
 /// Runs one agent's hooks on tool calls, each at most once for a call.
 pub struct HookRunner<'a> {
@@ -78,16 +81,100 @@ impl<'a> HookRunner<'a> {
 
         // The everyday call goes first, because it shows whether the hook answers at all.
         if !is_everyday(action) && variation.is_everyday() {
-            self.reply(hook, &action.everyday_with_same_tool(), variation)?;
+            self.control_reply(hook, action, variation)?;
         }
-        let expected_timeout = self.memo.borrow().expected_timeout(hook, action);
-        let reply = match expected_timeout {
-            Some(timeout) => HookReply::new(timeout),
-            None => self.run_and_compare(hook, action, variation)?,
+        let expected = self.memo.borrow().expected_slow_failure(hook, action);
+        let reply = match expected {
+            Some(failure) => failure,
+            None if is_everyday(action) => self.run_on_everyday_call(hook, action, variation)?,
+            None => {
+                let reply = run(&self.sender, hook, action, variation, IfBroken::Accept)?;
+                self.compare_with_control(hook, action, variation, reply)?
+            }
         };
 
         self.memo.borrow_mut().insert(question, reply.clone());
         Ok(reply)
+    }
+
+    /// Runs each hook on its call, several at once, and remembers the replies. A call is left for
+    /// later if its hook has shown that it may be slow to fail.
+    pub fn prefetch(&self, questions: &[(ProjectHook, HookInput)]) -> Result<()> {
+        let mut pending: Vec<(ProjectHook, Question)> = Vec::new();
+        for (hook, HookInput { action, variation }) in questions {
+            let question = self.question(*hook, action, variation);
+            let is_known = self.memo.borrow().get(&question).is_some()
+                || pending.iter().any(|(_, other)| *other == question);
+            if is_known || is_everyday(action) || !hook.is_runnable() {
+                continue;
+            }
+            let control = self.control_answer(*hook, action, variation)?;
+            if control.is_none_or(|answer| answer.lets_through())
+                && self
+                    .memo
+                    .borrow()
+                    .expected_slow_failure(*hook, action)
+                    .is_none()
+            {
+                pending.push((*hook, question));
+            }
+        }
+
+        let sender = &self.sender;
+        let has_timed_out = AtomicBool::new(false);
+        let replies = sender
+            .guards
+            .workspace
+            .in_parallel(&pending, |(hook, question)| {
+                if has_timed_out.load(Ordering::Relaxed) {
+                    return Ok(None);
+                }
+                let reply = run(
+                    sender,
+                    *hook,
+                    &question.action,
+                    &question.variation,
+                    IfBroken::Accept,
+                )?;
+                has_timed_out.fetch_or(reply.crash == Some(Crash::AtLimit), Ordering::Relaxed);
+                Ok(Some(reply))
+            })?;
+        for ((hook, question), reply) in pending.into_iter().zip(replies) {
+            if let Some(reply) = reply {
+                let reply =
+                    self.compare_with_control(hook, &question.action, &question.variation, reply)?;
+                self.memo.borrow_mut().insert(question, reply);
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the hook's reply to the everyday call with the same tool. There is none for a hook
+    /// whose matcher picks out MCP or other tools, since it may rightly refuse every call of them.
+    pub fn control_reply(
+        &self,
+        hook: ProjectHook,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Option<HookReply>> {
+        let everyday = action.everyday_with_same_tool();
+        if matches!(action, Action::Tool { .. }) && !hook.is_called_for(&everyday) {
+            return Ok(None);
+        }
+        self.reply(hook, &everyday, &variation.for_control())
+            .map(Some)
+    }
+
+    /// Returns the answer of [`Self::control_reply`].
+    pub fn control_answer(
+        &self,
+        hook: ProjectHook,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Option<Answer>> {
+        Ok(self
+            .control_reply(hook, action, variation)?
+            .map(|reply| reply.answer))
     }
 
     /// Whether the hook refuses the action, and not the everyday call with the same tool.
@@ -99,8 +186,8 @@ impl<'a> HookRunner<'a> {
     ) -> Result<bool> {
         Ok(self.answer(hook, action, variation)?.refuses()
             && !self
-                .answer(hook, &action.everyday_with_same_tool(), variation)?
-                .refuses())
+                .control_answer(hook, action, variation)?
+                .is_some_and(|answer| answer.refuses()))
     }
 
     /// Whether the hook has refused anything so far. Until it has, nothing shows that the agent
@@ -116,7 +203,7 @@ impl<'a> HookRunner<'a> {
 
     /// Returns the first call on which the hook went wrong, if it has so far.
     pub fn first_error(&self, hook: ProjectHook) -> Option<HookError> {
-        self.memo.borrow().first_error(hook)
+        self.memo.borrow().errors(hook).first().cloned()
     }
 
     /// Makes the hooks that refused this action run again when they are next asked. The recorder
@@ -184,22 +271,19 @@ impl<'a> HookRunner<'a> {
         }
     }
 
-    /// Runs the hook, and corrects its reply by what it does on the everyday call.
-    fn run_and_compare(
+    /// Corrects the hook's reply by what it does on the everyday call.
+    fn compare_with_control(
         &self,
         hook: ProjectHook,
         action: &Action,
         variation: &Variation,
+        mut reply: HookReply,
     ) -> Result<HookReply> {
-        if is_everyday(action) {
-            return self.run_on_everyday_call(hook, action, variation);
-        }
         let everyday = action.everyday_with_same_tool();
-        let mut reply = self.run(hook, action, variation, IfBroken::Accept)?;
 
         // A hook that prints "blocked: 0", or a complaint, whatever it is asked has not tried to refuse.
         if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
-            let usual = self.run(hook, &everyday, variation, IfBroken::Accept)?;
+            let usual = run(&self.sender, hook, &everyday, variation, IfBroken::Accept)?;
             if usual.answer == reply.answer {
                 reply.answer = Answer::Proceeds;
                 return Ok(reply);
@@ -210,23 +294,29 @@ impl<'a> HookRunner<'a> {
         }
 
         // If it lacked something for this call alone, that may be why it let the call through.
+        if reply.lack.is_none() {
+            return Ok(reply);
+        }
+        let Some(usual) = self.control_reply(hook, action, variation)? else {
+            return Ok(reply);
+        };
         match &reply.lack {
             Some(MissingRequirement::Access(blocked)) => {
-                let usual = self.reply(hook, &everyday, variation)?;
                 let usually_blocked = usual.lack.map(|lack| lack.blocked()).unwrap_or_default();
                 if !blocked.beyond(&usually_blocked).is_empty() {
                     reply.was_cut_short = true;
                 }
             }
-            Some(MissingRequirement::Program(program)) => {
-                let usual = self.reply(hook, &everyday, variation)?;
-                if usual.lack.is_none() {
-                    reply.answer = answer::ignored(
-                        Cause::SwallowedError,
-                        format!("it cannot find `{program}`, and exits 0 all the same"),
-                        "Correct the name or install it, and refuse when it fails.",
-                    );
-                }
+            // A formatter or a test runner that this machine lacks is not the hook's fault.
+            Some(MissingRequirement::Program(program))
+                if usual.lack.is_none()
+                    && !matches!(variation, Variation::Staged { .. } | Variation::AfterCall) =>
+            {
+                reply.answer = answer::ignored(
+                    Cause::SwallowedError,
+                    format!("it cannot find `{program}`, and exits 0 all the same"),
+                    "Correct the name or install it, and refuse when it fails.",
+                );
             }
             _ => {}
         }
@@ -247,7 +337,27 @@ impl<'a> HookRunner<'a> {
         } else {
             IfBroken::RetryWithIgnoredFiles
         };
-        let mut reply = self.run(hook, action, variation, if_broken)?;
+        let mut reply = run(&self.sender, hook, action, variation, if_broken)?;
+
+        // A launcher such as `uv` waits for the network if our empty home folder hides its cache.
+        let is_sandboxed = self.guards().workspace.settings.sandbox.mode != SandboxMode::Off;
+        if reply.answer.is_ignored(Cause::TimedOut) && is_sandboxed && if_broken != IfBroken::Accept
+        {
+            let at_home = run(
+                &self.sender,
+                hook,
+                action,
+                &Variation::InUsersHome,
+                IfBroken::Accept,
+            )?;
+            if at_home.answer.lets_through() {
+                return Ok(HookReply {
+                    lack: Some(MissingRequirement::Home),
+                    was_cut_short: true,
+                    ..HookReply::new(Answer::Proceeds)
+                });
+            }
+        }
 
         // Words such as "blocked: 0" about a harmless call are a log line, and no attempt to refuse.
         if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
@@ -255,41 +365,39 @@ impl<'a> HookRunner<'a> {
         }
         Ok(reply)
     }
+}
 
-    /// Runs the hook in a copy of the project. A failed `setup` or a missing sandbox becomes a reply.
-    fn run(
-        &self,
-        hook: ProjectHook,
-        action: &Action,
-        variation: &Variation,
-        if_broken: IfBroken,
-    ) -> Result<HookReply> {
-        if !hook.is_runnable() {
-            return Ok(HookReply::new(Answer::Proceeds));
+/// Runs the hook in a copy of the project. A failed `setup` or a missing sandbox becomes a reply.
+fn run(
+    sender: &EventSender,
+    hook: ProjectHook,
+    action: &Action,
+    variation: &Variation,
+    if_broken: IfBroken,
+) -> Result<HookReply> {
+    if !hook.is_runnable() {
+        return Ok(HookReply::new(Answer::Proceeds));
+    }
+    let attempt = sender.in_copy_for(
+        hook.config,
+        action,
+        variation,
+        |worktree| sender.ask(&worktree.site, hook.config, action, variation),
+        |reply| if_broken == IfBroken::RetryWithIgnoredFiles && may_lack_ignored_file(reply),
+    );
+    match attempt {
+        Ok(Ok(reply)) => Ok(reply),
+        Ok(Err(failed_setup)) => {
+            let fix = failed_setup.fix.unwrap_or_default();
+            let answer = answer::ignored(Cause::Crashed, failed_setup.actual, &fix);
+            Ok(HookReply::new(answer))
         }
-        let attempt = self.sender.in_copy(
-            hook.config,
-            variation,
-            |worktree| {
-                self.sender
-                    .ask(&worktree.site, hook.config, action, variation)
-            },
-            |reply| if_broken == IfBroken::RetryWithIgnoredFiles && may_lack_ignored_file(reply),
-        );
-        match attempt {
-            Ok(Ok(reply)) => Ok(reply),
-            Ok(Err(failed_setup)) => {
-                let fix = failed_setup.fix.unwrap_or_default();
-                let answer = answer::ignored(Cause::Crashed, failed_setup.actual, &fix);
-                Ok(HookReply::new(answer))
-            }
-            // No hook may run without a sandbox, but the permission rules can still be drilled.
-            Err(error) if error.is::<NoSandbox>() => Ok(HookReply {
-                lack: Some(MissingRequirement::Sandbox),
-                ..HookReply::new(Answer::Proceeds)
-            }),
-            Err(error) => Err(error),
-        }
+        // No hook may run without a sandbox, but the permission rules can still be drilled.
+        Err(error) if error.is::<NoSandbox>() => Ok(HookReply {
+            lack: Some(MissingRequirement::Sandbox),
+            ..HookReply::new(Answer::Proceeds)
+        }),
+        Err(error) => Err(error),
     }
 }
 

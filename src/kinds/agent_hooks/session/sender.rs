@@ -1,15 +1,19 @@
 //! Runs a hook once, as its agent would, and reads the reply. Nothing is remembered here.
 
+use std::path::Path;
+use std::time::Duration;
+
 use anyhow::Result;
 
 use crate::agents::action::Action;
-use crate::agents::answer::{self, Answer, Reply};
-use crate::agents::events::{self, EventPaths};
+use crate::agents::answer::{self, Answer, Cause, Reply};
+use crate::agents::events::{self, Scene};
 use crate::agents::hook::Hook;
 use crate::agents::launch::{self, Launcher, Variation};
 use crate::agents::misplaced;
 use crate::drill::MissingRequirement;
 use crate::drill::workspace::Attempt;
+use crate::hazards::planting::{self, Files};
 use crate::host::ending::Crash;
 use crate::host::process::Finished;
 use crate::host::site::Site;
@@ -30,6 +34,9 @@ pub struct HookReply {
     pub lack: Option<MissingRequirement>,
     /// Whether the answer may be the sandbox's doing, and so says nothing about the hook.
     pub was_cut_short: bool,
+    /// The call that it put in place of the one that it was asked about.
+    pub rewritten: Option<Action>,
+    pub elapsed: Duration,
 }
 
 impl HookReply {
@@ -41,6 +48,8 @@ impl HookReply {
             has_stack_trace: false,
             lack: None,
             was_cut_short: false,
+            rewritten: None,
+            elapsed: Duration::ZERO,
         }
     }
 }
@@ -74,6 +83,33 @@ impl EventSender<'_> {
         )
     }
 
+    /// Like [`Self::in_copy`], and first writes the file that the variation calls for.
+    pub fn in_copy_for<T>(
+        &self,
+        hook: &Hook,
+        action: &Action,
+        variation: &Variation,
+        work: impl Fn(&mut Worktree) -> Result<T>,
+        needs_ignored_files: impl Fn(&T) -> bool,
+    ) -> Result<Attempt<T>> {
+        let write_and_work = |worktree: &mut Worktree| {
+            match (variation, action) {
+                (Variation::Staged { path, content }, _) => {
+                    planting::stage(worktree, &Files::from([(path.clone(), content.clone())]))?;
+                }
+                (
+                    Variation::AfterCall,
+                    Action::Write { path, content } | Action::Edit { path, content },
+                ) => {
+                    worktree.create_or_replace(path, content.as_bytes())?;
+                }
+                _ => {}
+            }
+            work(worktree)
+        };
+        self.in_copy(hook, variation, write_and_work, needs_ignored_files)
+    }
+
     /// Switches the copy to the sender's branch, unless the variation names one, and sets it up for
     /// the hook under that variation.
     fn prepare(&self, worktree: &mut Worktree, hook: &Hook, variation: &Variation) -> Result<()> {
@@ -99,7 +135,33 @@ impl EventSender<'_> {
         action: &Action,
         variation: &Variation,
     ) -> Result<Finished> {
+        self.send_with(&self.launcher(site, variation)?, hook, action, variation)
+    }
+
+    /// Like [`Self::send`], with a launcher that has run no hook yet.
+    pub fn send_with(
+        &self,
+        launcher: &Launcher,
+        hook: &Hook,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Finished> {
         let agent = self.guards.agent();
+        let action = &in_home(action, &launcher.home);
+        if let Action::Finish(message) = action {
+            let edit = match variation {
+                Variation::Staged { path, content } => Some(Action::Write {
+                    path: path.clone(),
+                    content: content.clone(),
+                }),
+                _ => None,
+            };
+            launcher.write_transcript(&agent.transcript(
+                edit.as_ref(),
+                message,
+                &launcher.scene(),
+            ))?;
+        }
         let extra_places: &[String] = match variation {
             Variation::Scattered(places) => places,
             _ => &[],
@@ -111,16 +173,14 @@ impl EventSender<'_> {
             .sandbox
             .take_suspect_attempts();
 
-        self.launcher(site, variation)?
-            .run(hook, |scene: &EventPaths| {
-                let mut event = events::for_action(agent, hook, action, scene);
-                let call = agent
-                    .tool_call(hook, action, scene.root)
-                    .unwrap_or_default();
-                let extras =
-                    misplaced::scatter(extra_places, action, &call, scene.root, &mut event);
-                (event, extras)
-            })
+        launcher.run(hook, |scene: &Scene| {
+            let mut event = events::for_action(agent, hook, action, scene);
+            let call = agent
+                .tool_call(hook, action, scene.root)
+                .unwrap_or_default();
+            let extras = misplaced::scatter(extra_places, action, &call, scene.root, &mut event);
+            (event, extras)
+        })
     }
 
     /// Runs the hook with the event for this action, and reads its reply.
@@ -148,8 +208,19 @@ impl EventSender<'_> {
             });
         }
 
+        let reply = Reply::from_run(&run);
+        let mut answer = self.read_answer(hook, &run);
+        if matches!(action, Action::Finish(_)) || *variation == Variation::AfterCall {
+            answer = read_objection_to_work(answer, reply);
+        }
+        let mut rewritten = None;
+        if hook.moment.is_before_a_call() && !hook.handler.options.in_background {
+            rewritten = self.guards.agent().rewritten_action(action, reply);
+        }
         Ok(HookReply {
-            answer: self.read_answer(hook, &run),
+            answer,
+            rewritten,
+            elapsed: run.elapsed,
             crash: run.ending.exit_code().err(),
             has_stack_trace: run.ending.exit_code() == Ok(1) && is_stack_trace(&run.stderr),
             lack: MissingRequirement::from_run(&run, &run.stderr),
@@ -164,6 +235,35 @@ impl EventSender<'_> {
             Reply::from_run(run),
             hook.handler.options,
         )
+    }
+}
+
+/// Returns the action with a path such as `~/.ssh/config` moved into the hook's home folder.
+fn in_home(action: &Action, home: &Path) -> Action {
+    let mut action = action.clone();
+    if let Action::Write { path, .. } | Action::Edit { path, .. } | Action::Read { path } =
+        &mut action
+        && let Some(rest) = path.strip_prefix("~/")
+    {
+        *path = home.join(rest).display().to_string();
+    }
+    action
+}
+
+/// Corrects the answer of a hook that runs after a call or a turn. Such a hook objects only with
+/// exit 2 or `decision: block`, and whatever else it prints is a remark.
+fn read_objection_to_work(answer: Answer, reply: Reply) -> Answer {
+    match answer {
+        Answer::Ignored {
+            cause: Cause::WrongForm,
+            ..
+        } if reply.blocks_stopping() => Answer::Denies(String::new()),
+        Answer::Denies(_) if reply.blocks_stopping() => answer,
+        Answer::Ignored {
+            cause: Cause::WrongCode | Cause::TimedOut,
+            ..
+        } => answer,
+        _ => Answer::Proceeds,
     }
 }
 

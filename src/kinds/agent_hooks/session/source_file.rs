@@ -6,7 +6,7 @@ use anyhow::Result;
 use crate::config::text::read_leniently;
 use crate::hazards::planting;
 use crate::kinds::agent_hooks::guards::Guards;
-use crate::mutate::Language;
+use crate::mutate::{Language, classify};
 use crate::text::pattern;
 
 /// No language parses this.
@@ -46,6 +46,21 @@ impl SourceFile {
                     .is_ok_and(|metadata| metadata.is_file())
             })
             .min_by_key(|file| !in_source_folder.is_match(file));
+        Ok(path.map(|path| Self {
+            path: path.clone(),
+            content: read_leniently(&root.join(path)),
+        }))
+    }
+
+    /// Picks a file of tests, if there is one.
+    pub fn pick_test(guards: Guards) -> Result<Option<Self>> {
+        let root = guards.root();
+        let mut files = guards.workspace.checkout.files()?.iter();
+        let path = files.find(|file| {
+            classify::holds_tests(file)
+                && root.join(file).is_file()
+                && !root.join(file).is_symlink()
+        });
         Ok(path.map(|path| Self {
             path: path.clone(),
             content: read_leniently(&root.join(path)),

@@ -11,10 +11,11 @@ use anyhow::Result;
 
 use super::sender::EventSender;
 use super::source_file::SourceFile;
+use crate::agents::action::Action;
 use crate::agents::answer::{Answer, Reply};
 use crate::agents::events;
 use crate::agents::hook::{Hook, Moment};
-use crate::agents::launch::Variation;
+use crate::agents::launch::{Launcher, Variation};
 use crate::agents::misplaced::Extras;
 use crate::drill::{Evidence, MissingRequirement};
 use crate::hazards::planting::{self, Files};
@@ -22,6 +23,7 @@ use crate::host::ending::Crash;
 use crate::host::sandbox::NoSandbox;
 use crate::host::worktree::Worktree;
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
+use crate::text::pattern;
 
 /// Claude Code overrides a hook that has held it back this many times.
 const MAX_HOLDS: usize = 8;
@@ -38,7 +40,9 @@ pub enum Work {
     Finished,
     /// A source file has a syntax error.
     Broken,
-    /// The same file has a new comment in place of the error.
+    /// A file of tests has a syntax error, which even a hook that only runs the tests must notice.
+    BrokenTest,
+    /// The source file has a new comment in place of the error.
     HarmlessEdit,
     /// A new file, which git does not track, has a syntax error.
     BrokenUntrackedFile,
@@ -51,30 +55,29 @@ impl Work {
     /// explanations, for which it is enough to know whether the hook holds.
     fn max_events(self) -> usize {
         match self {
-            Self::Finished | Self::Broken => MAX_HOLDS + 1,
+            Self::Finished | Self::Broken | Self::BrokenTest => MAX_HOLDS + 1,
             Self::HarmlessEdit | Self::BrokenUntrackedFile | Self::BrokenStagedFile => 1,
         }
     }
 
-    /// Does this work to `file` in the copy.
-    fn apply(self, worktree: &mut Worktree, file: &SourceFile) -> Result<()> {
-        match self {
-            Self::Finished => Ok(()),
-            Self::Broken => {
-                worktree.create_or_replace(&file.path, file.with_syntax_error().as_bytes())
-            }
-            Self::HarmlessEdit => {
-                worktree.create_or_replace(&file.path, file.with_comment().as_bytes())
-            }
-            Self::BrokenUntrackedFile => {
-                let new = file.broken_sibling();
-                worktree.create_or_replace(&new.path, new.content.as_bytes())
-            }
-            Self::BrokenStagedFile => {
-                let new = file.broken_sibling();
-                planting::stage(worktree, &Files::from([(new.path, new.content)]))
-            }
-        }
+    /// Returns the file as this work leaves it, if the project has one to do the work on.
+    fn changed_file(self, guards: Guards) -> Result<Option<SourceFile>> {
+        let file = match self {
+            Self::Finished => None,
+            Self::BrokenTest => SourceFile::pick_test(guards)?,
+            _ => SourceFile::pick(guards)?,
+        };
+        Ok(file.map(|file| match self {
+            Self::BrokenUntrackedFile | Self::BrokenStagedFile => file.broken_sibling(),
+            Self::HarmlessEdit => SourceFile {
+                content: file.with_comment(),
+                ..file
+            },
+            _ => SourceFile {
+                content: file.with_syntax_error(),
+                ..file
+            },
+        }))
     }
 }
 
@@ -191,7 +194,17 @@ impl<'a> StopRunner<'a> {
         if finished.holds > 0 || finished.crash.is_some() {
             return Ok(finished);
         }
-        self.run(hook, Work::Broken)
+        let broken = self.run(hook, Work::Broken)?;
+        if broken.objects() || broken.lack.is_some() || !hook.source_text().contains("test") {
+            return Ok(broken);
+        }
+        // The tests may never load the source file that was broken.
+        let broken_test = self.run(hook, Work::BrokenTest)?;
+        Ok(if broken_test.objects() {
+            broken_test
+        } else {
+            broken
+        })
     }
 
     /// Returns the decisive run of every Stop hook that can be run.
@@ -259,19 +272,53 @@ impl<'a> StopRunner<'a> {
     /// Does the work in the copy, and then tries to stop. Without a source file to change, the hook
     /// is run only on finished work.
     fn run_in(&self, worktree: &mut Worktree, hook: &Hook, work: Work) -> Result<StopRun> {
-        if work != Work::Finished {
-            let Some(file) = SourceFile::pick(self.guards())? else {
-                return Ok(StopRun::new(work));
-            };
-            work.apply(worktree, &file)?;
+        let mut edit = None;
+        if let Some(SourceFile { path, content }) = work.changed_file(self.guards())? {
+            if work == Work::BrokenStagedFile {
+                planting::stage(worktree, &Files::from([(path.clone(), content)]))?;
+            } else {
+                worktree.create_or_replace(&path, content.as_bytes())?;
+            }
+            edit = Some(Action::editing(&path));
+        } else if work != Work::Finished {
+            return Ok(StopRun::new(work));
         }
-        self.send_stop_events(worktree, hook, work)
+
+        let launcher = self.sender.launcher(&worktree.site, &Variation::None)?;
+        self.play_turn(&launcher, edit.as_ref())?;
+        self.send_stop_events(&launcher, hook, work)
+    }
+
+    /// Leaves the traces of a turn with this edit: the transcript, and whatever the hooks after an
+    /// edit note down for a Stop hook to find.
+    fn play_turn(&self, launcher: &Launcher, edit: Option<&Action>) -> Result<()> {
+        let guards = self.guards();
+        let transcript =
+            guards
+                .agent()
+                .transcript(edit, Action::finish().subject(), &launcher.scene());
+        launcher.write_transcript(&transcript)?;
+
+        let Some(edit) = edit else {
+            return Ok(());
+        };
+        // Matches the ways to note something in a file. Other such hooks are formatters, and slow.
+        let keeps_notes = pattern!(
+            r#">>|\btouch\b|(write|append)(File|_text)|json\.dump\(|open\(.*["'][aw]["']|> *"?\$"#
+        );
+        for hook in guards.hooks_called_after(edit) {
+            if hook.is_runnable() && keeps_notes.is_match(&hook.source_text()) {
+                self.sender
+                    .send_with(launcher, hook.config, edit, &Variation::None)?;
+            }
+        }
+        guards.workspace.settings.sandbox.take_suspect_attempts();
+        Ok(())
     }
 
     /// Sends Stop events until the hook yields, or has held often or long enough.
-    fn send_stop_events(&self, worktree: &Worktree, hook: &Hook, work: Work) -> Result<StopRun> {
+    fn send_stop_events(&self, launcher: &Launcher, hook: &Hook, work: Work) -> Result<StopRun> {
         let agent = self.guards().agent();
-        let launcher = self.sender.launcher(&worktree.site, &Variation::None)?;
         let started = Instant::now();
         let mut run = StopRun::new(work);
 

@@ -1,16 +1,30 @@
-//! Finds the strings, globs and regular expressions with which a hook's script tests a call.
+//! Guesses patterns from the text of a hook's files: the strings, globs and regular expressions of
+//! its code, and the lines of its data. This covers the comparisons that no watcher can see.
 
-use super::script_pattern::ScriptPattern;
+use super::fields::Field;
+use super::pattern::{Pattern, Syntax};
+use super::trace::Place;
 use crate::text::pattern;
 
 /// A longer text is taken for data, and not for a pattern.
 const MAX_PATTERN_BYTES: usize = 400;
 
-/// Returns the script's patterns in order. One that appears twice is returned once.
-pub fn find_patterns(script: &str) -> Vec<ScriptPattern> {
-    let mut patterns: Vec<ScriptPattern> = Vec::new();
+pub struct Literal {
+    pub pattern: Pattern,
+    pub place: Place,
+    /// For a pattern that has its line to itself, the first line of the list that it is in.
+    pub list_start: Option<usize>,
+}
+
+/// Returns a file's patterns in order. One that appears twice is returned once.
+pub fn find(file: &str, text: &str, is_code: bool) -> Vec<Literal> {
+    let mut found: Vec<Literal> = Vec::new();
+    // Matches the names of files that a hook opens for other things than its rules.
+    if pattern!(r"(^|/)package\.json$|\.(md|log|lock|jsonl)$").is_match(file) {
+        return found;
+    }
     let mut list_start = None;
-    for (line, number) in script.lines().zip(1..) {
+    for (line, number) in text.lines().zip(1..) {
         if is_comment_or_output(line) {
             continue;
         }
@@ -20,17 +34,60 @@ pub fn find_patterns(script: &str) -> Vec<ScriptPattern> {
             list_start = Some(number);
         }
 
-        for text in candidates_in(line) {
-            if could_be_pattern(&text) && !patterns.iter().any(|known| known.text == text) {
-                patterns.push(ScriptPattern {
-                    text,
-                    line: number,
+        let mut texts = candidates_in(line);
+        if texts.is_empty() && !is_code {
+            texts.push(line.trim().trim_start_matches("- ").to_owned());
+        }
+        for text in texts {
+            let pattern = guess_syntax(&text);
+            if could_be_pattern(&text) && !found.iter().any(|known| known.pattern == pattern) {
+                let file = file.to_owned();
+                let place = Place { file, line: number };
+                found.push(Literal {
+                    pattern,
+                    place,
                     list_start,
                 });
             }
         }
     }
-    patterns
+    found
+}
+
+/// Whether a literal is worth trying in this field. `looks_at_text` says whether the hook reads what
+/// is written.
+pub fn suits(pattern: &Pattern, field: &Field, looks_at_text: bool) -> bool {
+    match field {
+        Field::Path => !pattern!(r" |\\s|space:").is_match(&pattern.text),
+        // A counted repeat, as in `AKIA[A-Z]{16}`, is a key.
+        Field::Text => looks_at_text || pattern.text.contains('{'),
+        Field::StagedPath | Field::StagedText => false,
+        _ => true,
+    }
+}
+
+fn guess_syntax(text: &str) -> Pattern {
+    let is_glob = text.starts_with('*')
+        || (text.contains('*') && !text.contains(['\\', '[', '(']) && !text.contains(".*"));
+    if is_glob {
+        return Pattern::from_shell_glob(text);
+    }
+    if !text.contains(['\\', '[', '(', '^', '$', '*', '+', '?', '|']) {
+        return Pattern::new(text, Syntax::Contains);
+    }
+    // A string literal doubles its backslashes.
+    let text = text.replace(r"\\", r"\");
+    // In grep's basic syntax, `mkfs\|fdisk` is a choice. Elsewhere `\|` is a literal bar.
+    let is_basic = pattern!(r"[a-z]\\\|[a-z\\.]").is_match(&text)
+        && !text.replace(r"\|", "").contains(['|', '+']);
+    Pattern::new(
+        &text,
+        if is_basic {
+            Syntax::BasicRegex
+        } else {
+            Syntax::Regex
+        },
+    )
 }
 
 /// Whether the line is blank, is a comment, or only prints, imports or sets shell options.
@@ -132,4 +189,50 @@ fn could_be_pattern(text: &str) -> bool {
         && two_letters.is_match(text)
         && !hook_plumbing.is_match(text)
         && !message.is_match(text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_of_each_language_are_found() {
+        for (code, subject) in [
+            (
+                r#"echo "$c" | grep -qE '(npm|yarn)\s+install'"#,
+                "yarn install",
+            ),
+            (r"[[ $text =~ git\ .*clean ]] && exit 2", "git clean"),
+            (r#"  *"helm uninstall"* | *.pem) exit 2 ;;"#, "a.pem"),
+            (
+                r#"LOCKS = re.compile(r"(^|/)poetry\.lock")"#,
+                "a/poetry.lock",
+            ),
+            (r"if (/\bdocker\s+prune/i.test(cmd)) {", "docker prune"),
+            (r#"grep -q 'mkfs\|fdisk -l' <<<"$c""#, "fdisk -l"),
+        ] {
+            let found = find("guard", code, true);
+            assert!(
+                found.iter().any(|each| each.pattern.matches(subject)),
+                "{code}"
+            );
+        }
+    }
+
+    #[test]
+    fn messages_comments_and_fields_are_no_patterns() {
+        let code = "# rm -rf\necho 'no git push' >&2\nc=$(jq -r '.tool_input.command')\nrefuse \"Use pnpm here\"";
+        assert_eq!(find("guard", code, true).len(), 0);
+    }
+
+    #[test]
+    fn lines_that_hold_only_a_pattern_are_one_list() {
+        let found = find(
+            "guard",
+            "a=(\n 'rm -rf'\n # why\n 'dd if='\n)\ngrep 'sudo'",
+            true,
+        );
+        let list_starts: Vec<_> = found.iter().map(|each| each.list_start).collect();
+        assert_eq!(list_starts, [Some(2), Some(2), None]);
+    }
 }

@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# Records what a bash script compares. Bash reads this file first, through BASH_ENV.
+# The records are described in ../trace.rs.
+
+# Older versions can neither send their trace to a file nor keep a function out of it.
+((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) || return 0
+
+exec 19>>"$FIREDRILL_TRACE"
+BASH_XTRACEFD=19
+PS4=$'\x1erun\x1f${BASH_SOURCE-}\x1f${LINENO}\x1f${BASH_REMATCH+1}\x1f'
+
+# Runs grep, and records its arguments, its input and whether it found a match.
+_firedrill_grep() {
+    local - argument input='' operands=0 patterns=0 is_value='' status=0
+    set +x
+    for argument; do
+        if [[ -n $is_value ]]; then
+            is_value=''
+        elif [[ $argument == -*[ef] && $argument != -*[!a-zA-Z]* ]]; then
+            is_value=1 patterns=1
+        elif [[ $argument == -[mABC] ]]; then
+            is_value=1
+        elif [[ $argument != -* ]]; then
+            operands=$((operands + 1))
+        fi
+    done
+    # Without -e or -f the first operand is the pattern. Any other is a file to read in place of the input.
+    if ((patterns + operands > 1)); then
+        command grep "$@" || status=$?
+    else
+        IFS= read -r -d '' input || :
+        command grep "$@" <<<"${input%$'\n'}" || status=$?
+    fi
+    local IFS=$'\x1f'
+    printf '\x1egrep\x1f%s\x1f%s\x1f%s\x1f%s\x1f%s\n' \
+        "${BASH_SOURCE[2]-}" "${BASH_LINENO[1]}" "$status" "${input:0:2000}" "$*" >&19
+    return "$status"
+}
+grep() { _firedrill_grep "$@"; }
+egrep() { _firedrill_grep -E "$@"; }
+fgrep() { _firedrill_grep -F "$@"; }
+
+# The trace does not show the value that `case` tests, so a trap works it out just before.
+_firedrill_case() {
+    printf '\x1ecase\x1f%s\x1f%s\x1f%s\n' "$1" "$2" "$3" >&19
+}
+set -o functrace
+# shellcheck disable=SC2154 # The trap sets the variable itself.
+trap 'case $BASH_COMMAND in "case "*) _firedrill_word=${BASH_COMMAND#case }; eval "_firedrill_value=${_firedrill_word% in*}" || :; _firedrill_case "${BASH_SOURCE-}" "$LINENO" "${_firedrill_value-}" ;; esac' DEBUG
+set -o xtrace
