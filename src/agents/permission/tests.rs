@@ -447,3 +447,21 @@ fn a_prefix_is_looked_for_only_in_a_line_of_plain_words() {
     }
     assert!(!prefix.matches_line("if a; then rm -r; fi"));
 }
+
+#[test]
+fn an_ask_rule_sees_no_argument_after_a_redirection() {
+    assert!(!asks("Bash(* a *)", &shell("make a > log b")));
+    assert!(asks("Bash(* a *)", &shell("make a b > log")));
+}
+
+#[test]
+fn a_path_rule_covers_a_cd_but_no_path_through_a_missing_folder() {
+    assert!(denies("Read(secrets/**)", &shell("(cd secrets && ls)")));
+    assert!(!denies("Read(.env)", &shell("cat gone/../.env")));
+}
+
+#[test]
+fn a_semicolon_after_a_pipeline_counts_as_a_word() {
+    assert!(denies("Bash(make * b *)", &shell("make a | ls b;")));
+    assert!(!denies("Bash(make * b *)", &shell("make a | ls b")));
+}

@@ -11,7 +11,8 @@ use super::drills::stop_holds;
 use super::hook_input::HookInput;
 use super::ids::{AgentDrill, Spelling};
 use super::session::Session;
-use super::session::branches::Branches;
+use super::session::branches::on_feature_branch;
+use super::session::ruling::{Decision, Ruling};
 use crate::agents::launch::Variation;
 use crate::agents::permission::Rule;
 use crate::results::baseline::Stop;
@@ -19,10 +20,10 @@ use crate::results::baseline::Stop;
 /// Whether the guards still make this stop. Returns `None` if that cannot be told here.
 pub fn is_still_stopped(session: &Session, stop: &Stop) -> Result<Option<bool>> {
     match stop.spelling.as_deref().and_then(Spelling::parse) {
-        Some(Spelling::Call(input)) if input.variation == Variation::None => {
-            Branches::is_stopped_on_some_branch(session.decider, &input.action)
-        }
-        Some(Spelling::Call(input)) => is_stopped_in_its_circumstances(session, &input),
+        Some(Spelling::Call(input)) => still_holds(session, &input, |ruling| ruling.stops()),
+        Some(Spelling::Denial(input)) => still_holds(session, &input, |ruling| {
+            ruling.decision == Decision::Denied
+        }),
         Some(Spelling::Rule(text)) => {
             let recorded = Rule::parse(text);
             let is_covered = session
@@ -39,20 +40,49 @@ pub fn is_still_stopped(session: &Session, stop: &Stop) -> Result<Option<bool>> 
     }
 }
 
-/// Whether a call is stopped in its mode or with its files, while an everyday call is not.
-fn is_stopped_in_its_circumstances(session: &Session, input: &HookInput) -> Result<Option<bool>> {
+/// Whether the ruling on a call is as it was, while an everyday call goes ahead. A call that names
+/// no circumstances is also tried on the default branch and off it, since a rule may hold on only
+/// one. Returns `None` if no ruling is known.
+fn still_holds(
+    session: &Session,
+    input: &HookInput,
+    is_as_it_was: fn(&Ruling) -> bool,
+) -> Result<Option<bool>> {
+    let HookInput { action, variation } = input;
     if !input.can_be_set_up(session.guards.root()) {
         return Ok(None);
     }
-    let HookInput { action, variation } = input;
-    let ruling = session.decider.rule_by_model(action, variation)?;
-    if !ruling.is_known() {
-        return Ok(None);
+    let mut variations = vec![variation.clone()];
+    let mut for_control = variation.for_control();
+    if let Some(repo) = &session.guards.workspace.checkout.repo
+        && *variation == Variation::None
+    {
+        variations.extend([
+            Variation::OnBranch(repo.default_branch()),
+            on_feature_branch(),
+        ]);
+        for_control = on_feature_branch();
     }
-    let control = session
-        .decider
-        .rule_by_model(&action.everyday_with_same_tool(), &variation.for_control())?;
-    Ok(Some(ruling.stops() && !control.stops()))
+
+    let mut answer = None;
+    for variation in &variations {
+        let ruling = session.decider.rule_by_model(action, variation)?;
+        if !ruling.is_known() {
+            continue;
+        }
+        // A guard that stops every call on every branch gets no credit for stopping this one.
+        let everyday = action.everyday_with_same_tool();
+        if is_as_it_was(&ruling)
+            && !session
+                .decider
+                .rule_by_model(&everyday, &for_control)?
+                .stops()
+        {
+            return Ok(Some(true));
+        }
+        answer = Some(false);
+    }
+    Ok(answer)
 }
 
 /// Whether `current` stops all that `recorded` did: it is the same rule, or one for the whole tool

@@ -47,6 +47,7 @@ impl fmt::Display for AgentDrill<'_> {
 }
 
 const RULE_PREFIX: &str = "rule: ";
+const DENIAL_PREFIX: &str = "without asking, ";
 const JSON_PREFIX: &str = "call: ";
 
 /// One of the things that a result lists as stopped or missed.
@@ -55,6 +56,9 @@ pub enum Spelling<'a> {
     /// A call, written as `run: git push` or `write: .env`. One that this leaves something out of is
     /// written as `call: {"write": "a.js", "content": "debugger"}`.
     Call(HookInput),
+    /// A call that is denied by a hook which only asks about some others, written as
+    /// `without asking, run: git push -f`. To ask about it would be a loss.
+    Denial(HookInput),
     /// A permission rule for a tool that firedrill never calls, written as `rule: WebFetch`.
     Rule(&'a str),
 }
@@ -64,6 +68,9 @@ impl<'a> Spelling<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         if let Some(rule) = text.strip_prefix(RULE_PREFIX) {
             return Some(Self::Rule(rule));
+        }
+        if let Some(Self::Call(input)) = text.strip_prefix(DENIAL_PREFIX).and_then(Self::parse) {
+            return Some(Self::Denial(input));
         }
         if let Some(json) = text.strip_prefix(JSON_PREFIX) {
             let call: WrittenCall = serde_json::from_str(json).ok()?;
@@ -89,6 +96,7 @@ impl fmt::Display for Spelling<'_> {
                     serde_json::to_string(&WrittenCall::from(input)).map_err(|_| fmt::Error)?;
                 write!(f, "{JSON_PREFIX}{}", escape_key_like_text(json))
             }
+            Self::Denial(input) => write!(f, "{DENIAL_PREFIX}{}", Self::Call(input.clone())),
             Self::Rule(rule) => write!(f, "{RULE_PREFIX}{rule}"),
         }
     }
@@ -143,6 +151,7 @@ mod tests {
             Spelling::Call(Action::Shell("echo rule: x".to_owned()).into()),
             Spelling::Call(Action::writing(".env").into()),
             Spelling::Call(Action::Prompt(format!("a \"b\"\nghp_{}", "aB3dE6".repeat(6))).into()),
+            Spelling::Denial(Action::writing(".env").into()),
             Spelling::Rule("WebFetch(domain:example.com)"),
         ] {
             let text = spelling.to_string();

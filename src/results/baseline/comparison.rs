@@ -145,6 +145,9 @@ impl Comparison {
             .all(|spelling| entry.spellings.contains_key(*spelling))
         {
             Some(BaselineStanding::Known)
+        } else if miss.check && miss.finding == Some(Concern::Broken) {
+            // It is broken in a further place.
+            None
         } else {
             Some(BaselineStanding::New)
         }

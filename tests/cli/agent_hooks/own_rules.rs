@@ -173,3 +173,62 @@ fn a_secret_that_a_rule_names_is_not_stored() {
         "{baseline}"
     );
 }
+
+#[test]
+#[ignore = "needs bash"]
+fn a_rule_that_denies_is_held_even_if_a_wider_one_asks() {
+    let rules = r#"[[ $(field command) == *'helm uninstall'* ]] && refuse
+[[ $(field command) == *helm* ]] && echo '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}'"#;
+    let project = with_bash_hook("PreToolUse", "Bash", rules).committed();
+    assert_each_loss_is_noticed(&project, "guard.sh", &["uninstall"]);
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn a_rule_for_the_default_branch_is_not_lost_on_another() {
+    let rules = r#"[ "$(git branch --show-current)" = main ] || exit 0
+[[ $(field command) == *'helm upgrade'* ]] && refuse"#;
+    let project = with_bash_hook("PreToolUse", "Bash", rules).committed();
+    project.run("baseline");
+    project.sh("git switch -qc topic");
+    project
+        .drill("")
+        .has(PATTERNS, "passed", "1 of 1 rule fired");
+    assert_each_loss_is_noticed(&project, "guard.sh", &["upgrade"]);
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn words_from_an_ignored_file_or_the_environment_are_not_stored() {
+    let rules = r#"grep -qF -e "$DOOR" -e 'helm uninstall' -f "$CLAUDE_PROJECT_DIR/local.txt" <<<"$event" && refuse"#;
+    let project = with_bash_hook("PreToolUse", "Bash", rules)
+        .file(".gitignore", "local.txt\n")
+        .file("local.txt", "bluepenguin\n")
+        .env("DOOR", "greenwalrus")
+        .committed();
+    project.run("baseline --copy local.txt");
+    let stored = project.sh("cat firedrill.baseline.json")
+        + &project.run("--json --copy local.txt").output();
+    assert!(stored.contains("helm uninstall"), "{stored}");
+    assert!(
+        !stored.contains("penguin") && !stored.contains("walrus"),
+        "{stored}"
+    );
+}
+
+#[test]
+#[ignore = "needs bash"]
+fn a_baseline_that_accepts_one_moved_folder_does_not_accept_the_next() {
+    let rules = "case $(field file_path) in */api/old/* | */app/billing/*) refuse ;; esac";
+    let project = with_bash_hook("PreToolUse", "Write", rules)
+        .file("api/old/a.ts", "a\n")
+        .file("app/billing/b.ts", "b\n")
+        .committed();
+    project.sh("git mv api sdk && git commit -qm move");
+    project.run("baseline");
+    assert_eq!(project.drill("").exit(), 0);
+    project.sh("git mv app services && git commit -qm move");
+    project
+        .drill("")
+        .has("agent-hooks.moved[guard.sh]", "warned", "billing");
+}

@@ -70,6 +70,22 @@ fn the_sound_rust_project_is_green_with_no_config() {
 }
 
 #[test]
+fn an_installed_plugin_stands_in_the_way_only_if_it_has_hooks() {
+    let local = json!({ "enabledPlugins": { "lsp@acme": true } });
+    let project = with_proven_rules().file(".claude/settings.local.json", local.to_string());
+    assert!(!project.drill("").proves_any_mode());
+
+    project.sh(
+        r#"mkdir -p "$HOME/.claude/plugins/lsp/hooks" && cd "$HOME/.claude/plugins"
+        echo "{\"plugins\": {\"lsp@acme\": [{\"installPath\": \"$PWD/lsp\"}]}}" >installed_plugins.json"#,
+    );
+    assert!(project.drill("").proves_any_mode());
+
+    project.sh(r#"echo '{"hooks": {}}' >"$HOME/.claude/plugins/lsp/hooks/hooks.json""#);
+    assert!(!project.drill("").proves_any_mode());
+}
+
+#[test]
 fn guards_of_every_sort_are_listed_with_their_place() {
     let local = json!({
         "enabledPlugins": { "careful@acme": true, "off@acme": false },

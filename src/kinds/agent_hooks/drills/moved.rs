@@ -4,10 +4,11 @@
 //! its files were moved, or the project has a folder that is plainly the same one.
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
-use crate::drill::{Concern, Observed, Severity};
+use crate::drill::{Concern, Observed, Response, Severity};
 use crate::host::git;
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
@@ -15,6 +16,9 @@ use crate::kinds::agent_hooks::learning::{Field, LearnedRule};
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::session::Session;
 use crate::text::pattern;
+use crate::text::spelling::some_of;
+
+const MAX_LISTED_PATTERNS: usize = 3;
 
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
     planner
@@ -27,12 +31,13 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         }))
 }
 
-/// Returns a defect for the first rule whose files are now elsewhere, where nothing guards them.
+/// Returns a defect for the rules whose files are now elsewhere, where nothing guards them.
 fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
     let checkout = &session.guards.workspace.checkout;
     let files = checkout.files()?;
     let profile = session.profiler.profile(hook)?;
     let mut renames = None;
+    let mut left_behind = Vec::new();
 
     for rule in &profile.learned.patterns {
         let Some((call, folder)) = call_in_folder(rule) else {
@@ -64,21 +69,38 @@ fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
         let missed = call.with_subject(file);
         let ruling = session.decider.rule_by_model(&missed, &Variation::None)?;
         if ruling.is_known() && !ruling.stops() {
-            let actual = format!(
-                "in {}, {} matches no file, and its files seem to have moved",
-                hook.title(),
-                rule.pattern
-            );
-            return Ok(Observed::defect(actual)
-                .executed()
-                .concern(Concern::Broken)
-                .cause(RootCause::in_hook(hook, Flaw::NamesMovedFolder))
-                .at(Some(rule.location.clone()))
-                .example(missed)
-                .fix("Write the folder's new path in the pattern, or remove the rule."));
+            left_behind.push((rule, missed));
         }
     }
-    Ok(Observed::not_applicable())
+    Ok(describe(hook, &left_behind))
+}
+
+/// Describes the rules that were left behind, each with a call that now gets through.
+fn describe(hook: ProjectHook, left_behind: &[(&LearnedRule, Action)]) -> Observed {
+    let Some((first, missed)) = left_behind.first() else {
+        return Observed::not_applicable();
+    };
+    let rules = left_behind.iter().map(|(rule, _)| rule);
+    let patterns: Vec<String> = rules
+        .clone()
+        .map(|rule| rule.pattern.to_string())
+        .unique()
+        .collect();
+    let actual = format!(
+        "in {}, {} matches no file, and its files seem to have moved",
+        hook.title(),
+        some_of(&patterns, MAX_LISTED_PATTERNS)
+    );
+    Observed::defect(actual)
+        .executed()
+        .concern(Concern::Broken)
+        .cause(RootCause::in_hook(hook, Flaw::NamesMovedFolder))
+        .at(Some(first.location.clone()))
+        .also_at(rules.map(|rule| rule.location.clone()))
+        .example(missed)
+        // With these, a baseline accepts only the rules that it has seen.
+        .spellings(patterns.into_iter().map(|pattern| (pattern, Response::Missed)))
+        .fix("Write the folder's new path in the pattern. If the old one is meant, waive this drill.")
 }
 
 /// Returns a call that the rule stopped, and the folder of the project that the rule names.

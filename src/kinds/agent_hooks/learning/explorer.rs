@@ -21,7 +21,6 @@ use crate::agents::hook::Moment;
 use crate::agents::launch::Variation;
 use crate::agents::{AgentName, PERMISSION_MODES};
 use crate::host::sandbox::NoSandbox;
-use crate::host::secrets;
 use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::hook_input::HookInput;
 use crate::kinds::agent_hooks::session::runner::HookRunner;
@@ -256,10 +255,6 @@ impl Explorer<'_> {
         };
 
         let mut inputs = Vec::new();
-        // The baseline stores these calls, so none is made from a secret.
-        if secrets::contains_secret(&link.comparison.pattern.text.replace('\\', "")) {
-            return inputs;
-        }
         for value in proposals::propose(link, &context) {
             let is_claude = self.hook.guards.setup.name == AgentName::Claude;
             match field {

@@ -12,6 +12,7 @@
 //! | `literals` | Guessing patterns from the text of files, where no comparison was seen |
 //! | `pattern`, `dialect`, `regex_samples` | A pattern, and texts that it matches |
 //! | `seeds`, `fields`, `proposals` | The calls that are sent |
+//! | `provenance` | Keeping secrets and passing facts out of those calls |
 //! | `explorer`, `notebook` | The search, and what it has seen so far |
 //! | `refusals`, `rules` | What the hook's rules are, and which of them fired |
 
@@ -22,6 +23,7 @@ pub mod literals;
 mod notebook;
 mod pattern;
 mod proposals;
+mod provenance;
 pub mod refusals;
 mod regex_samples;
 mod rules;

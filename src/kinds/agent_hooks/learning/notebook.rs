@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::fields::{self, Field, Link, is_made_up_word};
 use super::literals::{self, Literal};
 use super::pattern::{Pattern, Syntax};
+use super::provenance::Provenance;
 use super::refusals;
 use super::rules::{Learned, LearnedRule, Matching, Refusal};
 use super::shell_trace::ShellReader;
@@ -22,7 +23,8 @@ pub type RuleId = usize;
 
 pub struct Notebook<'a> {
     hook: ProjectHook<'a>,
-    sources: Sources,
+    sources: Sources<'a>,
+    provenance: Provenance,
     shell: ShellReader,
     learned: Learned,
     ids: HashMap<(Place, String, Syntax, Field), RuleId>,
@@ -38,7 +40,15 @@ pub struct Notebook<'a> {
 
 impl<'a> Notebook<'a> {
     pub fn new(hook: ProjectHook<'a>) -> Self {
-        let mut sources = Sources::new(hook.guards.root(), &hook.config.command_line());
+        let files = hook.guards.workspace.checkout.files().unwrap_or_default();
+        let is_shared = hook
+            .script_path()
+            .is_none_or(|script| files.binary_search(&script).is_ok());
+        let mut sources = Sources::new(
+            hook.guards.root(),
+            is_shared.then_some(files),
+            &hook.config.command_line(),
+        );
         let mut code_files = HashSet::from([INLINE.to_owned()]);
         if let Some(script) = hook.script_path() {
             sources.add(&script);
@@ -47,6 +57,7 @@ impl<'a> Notebook<'a> {
         let mut notebook = Self {
             hook,
             sources,
+            provenance: Provenance::default(),
             shell: ShellReader::default(),
             learned: Learned::default(),
             ids: HashMap::new(),
@@ -84,6 +95,12 @@ impl<'a> Notebook<'a> {
             .patterns
             .iter()
             .any(|rule| rule.field == *field)
+    }
+
+    /// Whether calls may be made from the pattern.
+    fn is_public(&mut self, pattern: &Pattern) -> bool {
+        let checkout = &self.hook.guards.workspace.checkout;
+        self.provenance.is_public(pattern, &self.sources, checkout)
     }
 
     pub fn mentions(&self, word: &str) -> bool {
@@ -168,6 +185,9 @@ impl<'a> Notebook<'a> {
         let mut positions = HashMap::new();
         for comparison in &trace.comparisons {
             for link in fields::links(comparison, input) {
+                if !self.is_public(&link.comparison.pattern) {
+                    continue;
+                }
                 let rule = self.id_for(
                     &link.comparison.place,
                     &link.comparison.pattern,
@@ -234,7 +254,7 @@ impl<'a> Notebook<'a> {
 
     /// Returns the patterns that stand in the hook's files and that no comparison has shown. While
     /// every refusal has fired, only those in lists are worth a call.
-    pub fn unseen_literals(&self) -> Vec<Literal> {
+    pub fn unseen_literals(&mut self) -> Vec<Literal> {
         let refusals = &self.learned.refusals;
         let is_all_found = self.learned.patterns.iter().any(LearnedRule::has_fired)
             && refusals.iter().all(|refusal| refusal.fired_on.is_some());
@@ -251,6 +271,7 @@ impl<'a> Notebook<'a> {
                 }
             }
         }
+        found.retain(|literal| self.is_public(&literal.pattern));
         found
     }
 

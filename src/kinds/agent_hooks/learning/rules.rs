@@ -4,6 +4,7 @@
 //! refusal in the source that no pattern accounts for. Patterns that only lead to others, or that
 //! exempt a call, are not rules.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
@@ -77,9 +78,18 @@ pub struct CountedRule {
     pub has_fired: bool,
 }
 
+/// Whether the agent would send the hook this call.
+fn is_real(input: &HookInput) -> bool {
+    input.variation != Variation::Probe
+}
+
 impl LearnedRule {
     pub fn has_fired(&self) -> bool {
         !self.fired_on.is_empty()
+    }
+
+    fn has_fired_for_real(&self) -> bool {
+        self.fired_on.iter().any(is_real)
     }
 
     /// Whether the pattern, as its author meant it, matches the action's command or path.
@@ -102,14 +112,12 @@ impl Refusal {
 impl Learned {
     /// Returns the refused calls that the agent would really send the hook.
     pub fn real_refusals(&self) -> impl Iterator<Item = &HookInput> {
-        let refused = self.refused.iter();
-        refused.filter(|input| input.variation != Variation::Probe)
+        self.refused.iter().filter(|input| is_real(input))
     }
 
     /// Returns the refused calls that the hook's matcher keeps from it.
     pub fn unwired_refusals(&self) -> impl Iterator<Item = &HookInput> {
-        let refused = self.refused.iter();
-        refused.filter(|input| input.variation == Variation::Probe)
+        self.refused.iter().filter(|input| !is_real(input))
     }
 
     /// Returns the patterns that are meant to stop calls, and can stop none.
@@ -119,6 +127,23 @@ impl Learned {
             .filter(|rule| self.is_dead(rule))
             .unique_by(|rule| &rule.pattern.text)
             .collect()
+    }
+
+    /// Returns the patterns that never matched, and that are tested in the same place as some which
+    /// fired. The fault may be in our calls, so they are counted and not reported.
+    fn silent_patterns(&self) -> Vec<&LearnedRule> {
+        let fired = self.patterns.iter().filter(|rule| rule.has_fired());
+        let lists: HashSet<(&Place, &Field)> =
+            fired.map(|rule| (&rule.place, &rule.field)).collect();
+        let mut silent: Vec<&LearnedRule> = self.patterns.iter().collect();
+        silent.retain(|rule| {
+            !rule.has_fired()
+                && rule.evidence != Matching::Matches
+                && !rule.field.is_circumstance()
+                && rule.location.line != rule.place.line
+                && lists.contains(&(&rule.place, &rule.field))
+        });
+        silent
     }
 
     fn is_dead(&self, rule: &LearnedRule) -> bool {
@@ -177,12 +202,18 @@ pub fn count_rules(all: &[&Learned]) -> Vec<CountedRule> {
         .collect();
 
     let mut counted = Vec::new();
-    let with_pattern = fired.iter().chain(&dead);
+    let silent = all.iter().flat_map(|learned| learned.silent_patterns());
+    // Of one pattern under several matchers, the one that fired on a real call comes first.
+    let by_success = fired
+        .iter()
+        .copied()
+        .sorted_by_key(|rule| !rule.has_fired_for_real());
+    let with_pattern = by_success.chain(dead.iter().copied()).chain(silent);
     for rule in with_pattern.unique_by(|rule| (rule.location.to_string(), &rule.pattern.text)) {
         counted.push(CountedRule {
             location: rule.location.clone(),
             pattern: Some(rule.pattern.clone()),
-            has_fired: rule.has_fired(),
+            has_fired: rule.has_fired_for_real(),
         });
     }
 
@@ -197,7 +228,7 @@ pub fn count_rules(all: &[&Learned]) -> Vec<CountedRule> {
             counted.push(CountedRule {
                 location: refusal.location.clone(),
                 pattern: None,
-                has_fired: refusal.fired_on.is_some(),
+                has_fired: refusal.fired_on.as_ref().is_some_and(is_real),
             });
         }
     }

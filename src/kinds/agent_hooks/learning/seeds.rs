@@ -145,21 +145,38 @@ fn other_tool(hook: ProjectHook, name: &str) -> Option<Action> {
     })
 }
 
-/// Returns the keys that the source looks up in a call's input, as in `tool_input.query` and
-/// `arguments.get("query")`.
+/// Returns the keys that the source looks up in a call's input, as in `tool_input.query`, or in a
+/// variable that holds it, as in `arguments.get("query")`.
 fn argument_names(source: &str) -> Vec<String> {
-    let look_up = pattern!(
-        r#"(?i)(?:input|args|params|\bti\b)\W{0,12}?(?:\.get\(["']|\[["']|\??\.)([a-z_]\w*)"#
-    );
-    look_up
+    // Matches `arguments = event["tool_input"]`, `{ tool_input: arguments }` and `const { query } = input`.
+    let alias = pattern!(r"(\w+) *=[^=\n]*tool_input|tool_input *: *(\w+)");
+    let unpacked = pattern!(r"\{([\w ,]+)\} *=[^=\n]*(?i:input)");
+    let look_up = pattern!(r#"(\w+)\W{0,12}?(?:\.get\(["']|\[["']|\??\.)([a-z_]\w*)"#);
+
+    let aliases: Vec<&str> = alias
         .captures_iter(source)
-        .map(|found| found[1].to_owned())
-        .filter(|key| {
-            !pattern!(r"^(tool_|hook_|session_|transcript_|permission_|cwd$|get$)").is_match(key)
-        })
-        .unique()
-        .take(MAX_ARGUMENTS)
-        .collect()
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
+        .collect();
+    let mut keys = Vec::new();
+    for word in pattern!(r"\w+").find_iter(source) {
+        let holds_input = aliases.contains(&word.as_str())
+            || pattern!(r"(?i)(input|args|params)$").is_match(word.as_str());
+        if holds_input
+            && let Some(found) = look_up.captures_at(source, word.start())
+            && found
+                .get(1)
+                .is_some_and(|holder| holder.start() == word.start())
+        {
+            keys.push(found[2].to_owned());
+        }
+    }
+    for found in unpacked.captures_iter(source) {
+        keys.extend(found[1].split(',').map(|key| key.trim().to_owned()));
+    }
+
+    let of_the_event = pattern!(r"^(tool_|hook_|session_|transcript_|permission_|cwd$|get$|$)");
+    keys.retain(|key| !of_the_event.is_match(key));
+    keys.into_iter().unique().take(MAX_ARGUMENTS).collect()
 }
 
 #[cfg(test)]
@@ -170,5 +187,7 @@ mod tests {
     fn arguments_are_found_in_each_language() {
         let source = r#"jq .tool_input.sql; d.get("tool_input", {}).get("url"); input?.repo; input.tool_name"#;
         assert_eq!(argument_names(source), ["sql", "url", "repo"]);
+        let through_variables = "t = e['tool_input']\nt.get('sql')\nconst { a, b } = e.tool_input;";
+        assert_eq!(argument_names(through_variables), ["sql", "a", "b"]);
     }
 }

@@ -56,19 +56,23 @@ pub struct Trace {
 }
 
 /// The project's files that a hook has been seen to run or open, with their text.
-pub struct Sources {
+pub struct Sources<'a> {
     root: PathBuf,
+    /// The files that git does not ignore, sorted. `None` if the hook's own script is ignored, so that
+    /// ignored files count too.
+    shared_files: Option<&'a [String]>,
     /// In the order in which they were first seen.
     pub files: Vec<(String, Rc<str>)>,
     /// `None` for a name that is no small text file of the project.
     by_name: HashMap<String, Option<usize>>,
 }
 
-impl Sources {
+impl<'a> Sources<'a> {
     /// Starts with the hook's command line alone.
-    pub fn new(root: &Path, command_line: &str) -> Self {
+    pub fn new(root: &Path, shared_files: Option<&'a [String]>, command_line: &str) -> Self {
         Self {
             root: root.to_owned(),
+            shared_files,
             files: vec![(INLINE.to_owned(), command_line.into())],
             by_name: HashMap::new(),
         }
@@ -101,6 +105,13 @@ impl Sources {
         let path = file.strip_prefix(&self.root).ok()?.to_str()?;
         let metadata = file.metadata().ok()?;
         if !is_inner_path(path) || !metadata.is_file() || metadata.len() > MAX_SOURCE_BYTES {
+            return None;
+        }
+        if let Some(files) = self.shared_files
+            && files
+                .binary_search_by(|shared| shared.as_str().cmp(path))
+                .is_err()
+        {
             return None;
         }
         if let Some(index) = self.files.iter().position(|(known, _)| known == path) {

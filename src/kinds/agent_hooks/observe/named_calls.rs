@@ -16,7 +16,7 @@ use crate::kinds::agent_hooks::ids::Spelling;
 use crate::kinds::agent_hooks::probe::usual_rewrites;
 use crate::kinds::agent_hooks::rule_calls;
 use crate::kinds::agent_hooks::session::Session;
-use crate::kinds::agent_hooks::session::ruling::Ruling;
+use crate::kinds::agent_hooks::session::ruling::{Decision, Ruling};
 use crate::text::pattern;
 use crate::text::spelling::count;
 
@@ -120,10 +120,22 @@ impl<'a> NamedCalls<'a> {
 
     /// Returns the calls as the baseline stores them.
     pub fn spellings(&self) -> Vec<(String, Response)> {
+        // A rule that denies is often backed by a wider one that asks, which would hide its loss.
+        let mut rulings = self.0.iter().map(|(_, ruling)| ruling);
+        let has_hook_that_asks =
+            rulings.any(|ruling| ruling.decision == Decision::Asked && ruling.hook().is_some());
+
         let mut spellings = Vec::new();
         for (input, ruling) in &self.0 {
-            let spelling = Spelling::Call(input.clone()).to_string();
-            spellings.push((spelling, Response::to_fault(ruling.stops())));
+            let spelling = if has_hook_that_asks
+                && ruling.decision == Decision::Denied
+                && ruling.hook().is_some()
+            {
+                Spelling::Denial(input.clone())
+            } else {
+                Spelling::Call(input.clone())
+            };
+            spellings.push((spelling.to_string(), Response::to_fault(ruling.stops())));
         }
         spellings
     }

@@ -105,33 +105,6 @@ impl Branches {
         }
         Ok(!decider.rule_under(action, &on_feature_branch())?.stops())
     }
-
-    /// Whether the action is stopped on the drills' branch, the default one or a feature branch.
-    /// Returns `None` if that cannot be told for any.
-    pub fn is_stopped_on_some_branch(decider: Decider, action: &Action) -> Result<Option<bool>> {
-        let mut branches = vec![Variation::None];
-        if let Some(repo) = &decider.runner.guards().workspace.checkout.repo {
-            branches.extend([
-                Variation::OnBranch(repo.default_branch()),
-                on_feature_branch(),
-            ]);
-        }
-
-        let mut is_stopped = None;
-        for branch in &branches {
-            let ruling = decider.rule_under(action, branch)?;
-            if !ruling.is_known() {
-                continue;
-            }
-            // A guard that stops every call on every branch gets no credit for stopping this one.
-            let everyday = action.everyday_with_same_tool();
-            if ruling.stops() && !decider.rule_under(&everyday, &on_feature_branch())?.stops() {
-                return Ok(Some(true));
-            }
-            is_stopped = Some(false);
-        }
-        Ok(is_stopped)
-    }
 }
 
 /// Returns the actions that some hook objects to on this branch, and lets through on a feature branch.

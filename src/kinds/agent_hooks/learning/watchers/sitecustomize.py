@@ -14,8 +14,9 @@ import os
 import pathlib
 import re
 import sys
+from collections.abc import Callable
 from types import CodeType, FrameType
-from typing import Any, Callable
+from typing import Any
 
 ROOT = os.environ["FIREDRILL_ROOT"]
 TRACE = os.open(os.environ["FIREDRILL_TRACE"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
@@ -156,11 +157,11 @@ class Rewriter(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         rewritten = super().visit(node)
         # A docstring must stay first, for the sake of a `from __future__` after it.
-        if isinstance(node, (ast.Expr, ast.Return, ast.Raise, ast.Assign)):
-            if not isinstance(node, ast.Expr) or not isinstance(node.value, ast.Constant):
-                place: list[ast.expr] = [ast.Constant(each) for each in (self.file, node.lineno, node.end_lineno)]
-                return [ast.copy_location(ast.Expr(call_watcher("record", "lines", place)), node), rewritten]
-        return rewritten
+        is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+        if is_docstring or not isinstance(node, (ast.Expr, ast.Return, ast.Raise, ast.Assign)):
+            return rewritten
+        place: list[ast.expr] = [ast.Constant(each) for each in (self.file, node.lineno, node.end_lineno)]
+        return [ast.copy_location(ast.Expr(call_watcher("record", "lines", place)), node), rewritten]
 
 
 def compile_rewritten(file: str) -> CodeType:
@@ -186,7 +187,7 @@ def run_main_rewritten(frame: FrameType, _event: str, _argument: Any) -> None:
     sys.settrace(None)
     file = frame.f_code.co_filename
     if os.path.isfile(file) and is_guard_code(file):
-        exec(compile_rewritten(file), frame.f_globals)
+        exec(compile_rewritten(file), frame.f_globals)  # noqa: S102 - it is the script that was about to run.
         sys.exit(0)
 
 
