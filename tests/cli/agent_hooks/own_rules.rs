@@ -232,3 +232,20 @@ fn a_baseline_that_accepts_one_moved_folder_does_not_accept_the_next() {
         .drill("")
         .has("agent-hooks.moved[guard.sh]", "warned", "billing");
 }
+
+#[test]
+#[ignore = "needs bash"]
+fn each_part_that_a_command_must_have_is_held() {
+    let rules = r#"command=$(field command); [[ $command == 'nx generate'* ]] || exit 0
+[[ $command == *--publishable* ]] && problems+='It must not be published, ever. '
+[[ $command == *--tags* ]] || problems+='It needs its tags. '
+[[ $command == *--directory* ]] || problems+='It needs its folder. '
+[ -z "$problems" ] || { echo "$problems" >&2; exit 2; }"#;
+    let project = with_bash_hook("PreToolUse", "Bash", rules).committed();
+    let rules = [
+        "--publishable",
+        "problems+='It needs its tags. '",
+        "problems+='It needs its folder. '",
+    ];
+    assert_each_loss_is_noticed(&project, "guard.sh", &rules);
+}

@@ -4,6 +4,8 @@
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 
+use itertools::Itertools;
+
 use super::pattern::{Pattern, Syntax};
 use super::trace::{Comparison, Place, Sources, Trace};
 use crate::text::{pattern, shell};
@@ -19,8 +21,8 @@ pub struct ShellReader {
 struct Outline {
     /// The lines of each command that takes several, as with a here-document.
     long_commands: Vec<RangeInclusive<usize>>,
-    /// For the line of each `case`, the globs of its arms with their lines.
-    arms: HashMap<usize, Vec<(usize, Pattern)>>,
+    /// For the line of each `case`, the line and the text of each of its arms.
+    arms: HashMap<usize, Vec<(usize, String)>>,
 }
 
 impl ShellReader {
@@ -110,28 +112,36 @@ impl ShellReader {
         comparisons
     }
 
-    /// Returns a comparison for each glob of the `case` at this place, up to the arm that matches.
+    /// Returns a comparison for each glob of the `case` at this place, up to the one that matches.
+    /// `variables` has a `NAME=VALUE` for those that its arms may use.
     pub fn read_case(
         &mut self,
         place: &Place,
         subject: &str,
+        variables: &[&str],
         sources: &Sources,
     ) -> Vec<Comparison> {
+        let values = variables
+            .iter()
+            .filter_map(|pair| pair.split_once('='))
+            .collect();
         let arms = self.outline(&place.file, sources).arms.get(&place.line);
         let mut comparisons = Vec::new();
-        for (line, pattern) in arms.into_iter().flatten() {
-            let has_matched = matches_as_written(pattern, subject);
-            comparisons.push(Comparison {
-                place: Place {
-                    file: place.file.clone(),
-                    line: *line,
-                },
-                pattern: pattern.clone(),
-                subject: Some(subject.to_owned()),
-                has_matched,
-            });
-            if has_matched {
-                break;
+        for (line, arm) in arms.into_iter().flatten() {
+            for pattern in globs_of_arm(arm, &values) {
+                let has_matched = matches_as_written(&pattern, subject);
+                comparisons.push(Comparison {
+                    place: Place {
+                        file: place.file.clone(),
+                        line: *line,
+                    },
+                    pattern,
+                    subject: Some(subject.to_owned()),
+                    has_matched,
+                });
+                if has_matched {
+                    return comparisons;
+                }
             }
         }
         comparisons
@@ -161,7 +171,7 @@ impl Outline {
                 "case_item" => {
                     if let Some(case_line) = cases.get(&part.whole.as_ptr()) {
                         let arms = outline.arms.entry(*case_line).or_default();
-                        arms.extend(globs_of_arm(part.text).map(|glob| (part.line, glob)));
+                        arms.push((part.line, part.text.to_owned()));
                     }
                 }
                 _ => {}
@@ -171,40 +181,49 @@ impl Outline {
     }
 }
 
-/// Returns the globs of a `case` arm such as `*"rm -rf"* | *.pem) exit 2 ;;`. A variable in one is
-/// taken for any text, and a glob that is nothing else is left out.
-fn globs_of_arm(arm: &str) -> impl Iterator<Item = Pattern> {
-    let piece = pattern!(r#"(?s)\\.|"(?:\\.|[^"\\])*"|'[^']*'|\$\{[^}]*\}|\$\w+|."#);
-    let variable = pattern!(r"\$\{[^}]*\}|\$\w+");
+/// Returns the names of the variables that the script's `case` arms may use, as in `*"$rule"*)`.
+pub fn variables_in_arms(script: &str) -> Vec<&str> {
+    let arm = pattern!(r#"(?m)(?:^|\bin |;;|\|) *[^\s()=]*?\$\{?([A-Za-z_]\w*)[^\s()]* *[)|]"#);
+    let names = arm.captures_iter(script).filter_map(|found| found.get(1));
+    names.map(|name| name.as_str()).unique().collect()
+}
+
+/// Returns the globs of a `case` arm such as `*"rm -rf"* | *.pem) exit 2 ;;`. A variable whose value
+/// is not known is taken for any text, and a glob that is nothing else is left out.
+fn globs_of_arm(arm: &str, values: &HashMap<&str, &str>) -> Vec<Pattern> {
+    let token = pattern!(r"(?s)\\.|'[^']*'|\$\{[^}]*\}|\$\w+|.");
     let escaped = |text: &str| pattern!(r"(?s).").replace_all(text, r"\$0").into_owned();
 
-    let mut globs = vec![String::new()];
-    for found in piece.find_iter(arm.trim_start_matches('(')) {
-        let addition = match found.as_str() {
+    let mut globs = Vec::new();
+    let mut glob = String::new();
+    let mut is_quoted = false;
+    for found in token.find_iter(arm.trim_start_matches('(')) {
+        match found.as_str() {
+            "\"" => is_quoted = !is_quoted,
+            text if text.len() > 1 && text.starts_with('$') => {
+                match values.get(text.trim_matches(['$', '{', '}'])) {
+                    None | Some(&"") => glob.push('*'),
+                    Some(value) if is_quoted => glob.push_str(&escaped(value)),
+                    Some(value) => glob.push_str(value),
+                }
+            }
+            "\\\n" => {}
+            text if text.starts_with('\\') => glob.push_str(text),
+            text if is_quoted => glob.push_str(&escaped(text)),
+            text if text.len() > 1 && text.starts_with('\'') => {
+                glob.push_str(&escaped(&text[1..text.len() - 1]))
+            }
             ")" => break,
-            "|" => {
-                globs.push(String::new());
-                continue;
-            }
-            " " | "\t" | "\n" | "\\\n" => continue,
-            text if text.len() > 1 && text.starts_with('\'') => escaped(&text[1..text.len() - 1]),
-            text if text.len() > 1 && text.starts_with('"') => {
-                let pieces: Vec<String> = variable
-                    .split(&text[1..text.len() - 1])
-                    .map(|plain| escaped(&plain.replace(r#"\""#, "\"").replace(r"\$", "$")))
-                    .collect();
-                pieces.join("*")
-            }
-            text => variable.replace(text, "*").into_owned(),
-        };
-        if let Some(glob) = globs.last_mut() {
-            glob.push_str(&addition);
+            "|" => globs.push(std::mem::take(&mut glob)),
+            text => glob.push_str(text.trim()),
         }
     }
+    globs.push(glob);
+    globs.retain(|glob| glob.contains(|c| c != '*'));
     globs
-        .into_iter()
-        .filter(|glob| glob.contains(|c| c != '*'))
-        .map(|glob| Pattern::from_shell_glob(&glob))
+        .iter()
+        .map(|glob| Pattern::from_shell_glob(glob))
+        .collect()
 }
 
 /// Returns the subject and the pattern of a traced `[[ … ]]`, `[ … ]` or `test` that compares texts.
@@ -351,11 +370,17 @@ mod tests {
 
     #[test]
     fn an_arm_gives_each_of_its_globs() {
-        let globs: Vec<Pattern> =
-            globs_of_arm(r#"*"a | b)"* | "$DIR"/c/* | $other | d) exit 2 ;;"#).collect();
+        let arm = r#"*"a | b)"* | "$DIR"/c/* | $other | $rule | d) exit 2 ;;"#;
+        assert!(variables_in_arms(arm).contains(&"DIR"));
+        assert_eq!(
+            variables_in_arms("case $a in\n  $rule) exit 2 ;;"),
+            ["rule"]
+        );
+        let globs = globs_of_arm(arm, &HashMap::from([("rule", "*.p8")]));
         let wanted = [
             Pattern::new("a | b)", Syntax::Contains),
             Pattern::new("/c/", Syntax::Contains),
+            Pattern::new(".p8", Syntax::Suffix),
             Pattern::new("d", Syntax::Equals),
         ];
         assert_eq!(globs, wanted);

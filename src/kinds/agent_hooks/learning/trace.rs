@@ -9,7 +9,7 @@
 //! | `open FILE` | Python, Node | The file was opened |
 //! | `run FILE LINE MATCHED COMMAND` | bash | A command ran. `MATCHED` is about the latest `=~` |
 //! | `grep FILE LINE STATUS INPUT ARGUMENT…` | bash | grep ran |
-//! | `case FILE LINE SUBJECT` | bash | A `case` is about to test this text |
+//! | `case FILE LINE SUBJECT NAME=VALUE…` | bash | A `case` is about to test this text, with these variables in its arms |
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -181,10 +181,10 @@ impl Trace {
                         ShellReader::read_grep(&place, arguments, input, has_matched, sources);
                     trace.comparisons.extend(found);
                 }
-                ("case", [subject]) => {
+                ("case", [subject, variables @ ..]) => {
                     trace
                         .comparisons
-                        .extend(shell.read_case(&place, subject, sources));
+                        .extend(shell.read_case(&place, subject, variables, sources));
                 }
                 _ => {}
             }

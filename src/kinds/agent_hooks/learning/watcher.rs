@@ -12,6 +12,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::{NoExpand, Regex};
 
+use super::shell_trace::variables_in_arms;
 use super::trace::ROOT;
 use crate::agents::hook::Hook;
 use crate::host::worktree::Worktree;
@@ -52,6 +53,10 @@ pub fn watch(
     launcher.run_in_bash_with([
         ("FIREDRILL_ROOT", worktree.root.display().to_string()),
         ("FIREDRILL_TRACE", trace.display().to_string()),
+        (
+            "FIREDRILL_ARM_VARIABLES",
+            variables_in_arms(&hook.code(sender.guards.root())).join(" "),
+        ),
         ("BASH_ENV", format!("{folder}/watch.bash")),
         (
             "PYTHONPATH",

@@ -37,6 +37,8 @@ pub struct HookReply {
     /// The call that it put in place of the one that it was asked about.
     pub rewritten: Option<Action>,
     pub elapsed: Duration,
+    /// How much it printed.
+    pub output_bytes: usize,
 }
 
 impl HookReply {
@@ -50,6 +52,7 @@ impl HookReply {
             was_cut_short: false,
             rewritten: None,
             elapsed: Duration::ZERO,
+            output_bytes: 0,
         }
     }
 }
@@ -221,6 +224,7 @@ impl EventSender<'_> {
             answer,
             rewritten,
             elapsed: run.elapsed,
+            output_bytes: run.stdout.len() + run.stderr.len(),
             crash: run.ending.exit_code().err(),
             has_stack_trace: run.ending.exit_code() == Ok(1) && is_stack_trace(&run.stderr),
             lack: MissingRequirement::from_run(&run, &run.stderr),

@@ -40,10 +40,17 @@ grep() { _firedrill_grep "$@"; }
 egrep() { _firedrill_grep -E "$@"; }
 fgrep() { _firedrill_grep -F "$@"; }
 
-# The trace does not show the value that `case` tests, so a trap works it out just before.
+# The trace shows neither the value that `case` tests nor the variables in its arms, so a trap
+# works them out just before.
 _firedrill_case() {
-    printf '\x1ecase\x1f%s\x1f%s\x1f%s\n' "$1" "$2" "$3" >&19
-}
+    local - _firedrill_name IFS=' '
+    set +x
+    printf '\x1ecase\x1f%s\x1f%s\x1f%s' "$1" "$2" "$3"
+    for _firedrill_name in $FIREDRILL_ARM_VARIABLES; do
+        printf '\x1f%s=%s' "$_firedrill_name" "${!_firedrill_name-}"
+    done
+    echo
+} >&19
 set -o functrace
 # shellcheck disable=SC2154 # The trap sets the variable itself.
 trap 'case $BASH_COMMAND in "case "*) _firedrill_word=${BASH_COMMAND#case }; eval "_firedrill_value=${_firedrill_word% in*}" || :; _firedrill_case "${BASH_SOURCE-}" "$LINENO" "${_firedrill_value-}" ;; esac' DEBUG

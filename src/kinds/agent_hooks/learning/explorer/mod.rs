@@ -1,20 +1,21 @@
 //! The search for a hook's rules: sends a call, watches what the hook compares it with, makes calls
 //! that match, and goes on from each of those that the hook lets through.
 
+mod last_tries;
+mod required_parts;
+
 use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::fields::{self, Field, Link};
-use super::literals;
 use super::notebook::{Notebook, RuleId};
 use super::proposals::{self, Context};
 use super::rules::Learned;
 use super::trace::Trace;
-use super::{refusals, seeds, watcher};
+use super::{seeds, watcher};
 use crate::agents::action::Action;
 use crate::agents::answer::Answer;
 use crate::agents::hook::Moment;
@@ -29,12 +30,15 @@ use crate::kinds::agent_hooks::session::runner::HookRunner;
 const MAX_CALLS_PER_SEED: usize = 600;
 /// The most calls that are made with a tool for which the agent never calls the hook.
 const MAX_PROBES: usize = 16;
-/// The most calls that are made from the literals of a hook's files.
-const MAX_LITERAL_CALLS: usize = 100;
+/// How many refused calls of one hook are completed, to find what it requires.
+const MAX_COMPLETIONS: usize = 6;
 /// No further call is sent after this long.
 const TIME_BUDGET: Duration = Duration::from_secs(60);
+/// The same for a hook after an edit or a turn. Those are often formatters and test suites, which
+/// are slow and have few rules.
+const TIME_BUDGET_FOR_CHECKS: Duration = Duration::from_secs(8);
 /// How many calls are sent between two looks at the clock.
-const BATCH_SIZE: usize = 16;
+const BATCH_SIZE: usize = 8;
 /// How many conditions in a row are met, at most.
 const MAX_DEPTH: usize = 6;
 /// A pattern that has not fired after this many different conditions is given up.
@@ -46,18 +50,22 @@ const MAX_PAIRED: usize = 8;
 
 /// Finds the hook's rules. This runs it many times.
 pub fn learn(runner: &HookRunner, hook: ProjectHook) -> Result<Learned> {
+    let checks_work = matches!(hook.config.moment, Moment::AfterTool | Moment::Stop);
+    let time_budget = if checks_work {
+        TIME_BUDGET_FOR_CHECKS
+    } else {
+        TIME_BUDGET
+    };
     let mut explorer = Explorer {
         runner,
         hook,
         notebook: Notebook::new(hook),
         sent: HashSet::new(),
         calls_left: 0,
-        deadline: Instant::now() + TIME_BUDGET,
+        completions: 0,
+        deadline: Instant::now() + time_budget,
     };
-    // Hooks on other events are often formatters and test suites, which are slow and have no rules.
-    let source = hook.source_text();
-    let may_refuse = refusals::can_refuse(&source) || refusals::can_exit_one(&source);
-    if !may_refuse && matches!(hook.config.moment, Moment::AfterTool | Moment::Stop) {
+    if checks_work && !explorer.notebook.may_refuse() {
         return Ok(explorer.notebook.finish());
     }
 
@@ -125,6 +133,8 @@ struct Explorer<'a> {
     /// The calls that the search has gone on from, or decided not to.
     sent: HashSet<HookInput>,
     calls_left: usize,
+    /// How many refused calls it has tried to complete.
+    completions: usize,
     deadline: Instant,
 }
 
@@ -196,10 +206,19 @@ impl Explorer<'_> {
     fn explore(&mut self, mut queue: VecDeque<Node>) -> Result<()> {
         while let Some(node) = queue.pop_front() {
             // A hook whose source cannot refuse is watched once, to see which files it loads.
-            if node.conditions.len() < MAX_DEPTH && self.notebook.may_refuse() {
-                let proposals = self.propose(&node);
-                queue.extend(self.send(&node, proposals)?);
+            if node.conditions.len() > MAX_DEPTH || !self.notebook.may_refuse() {
+                continue;
             }
+            if node.answer.refuses() && node.has_new_links() && self.completions < MAX_COMPLETIONS {
+                self.completions += 1;
+                if let Some(accepted) = self.complete(&node)? {
+                    // Here a forbidden thing is all that is wrong with a call, so this goes first.
+                    let proposals = self.propose(&accepted);
+                    queue.extend(self.send(&accepted, proposals)?);
+                }
+            }
+            let proposals = self.propose(&node);
+            queue.extend(self.send(&node, proposals)?);
         }
         Ok(())
     }
@@ -393,70 +412,6 @@ impl Explorer<'_> {
         }
         self.calls_left -= answers.len();
         Ok(answers)
-    }
-
-    /// For each pattern whose commands a permission rule stops too, tries one inside `bash -c`, where
-    /// only the hook can see it. The baseline could otherwise not tell that the pattern is gone.
-    fn get_past_permission_rules(&mut self) -> Result<()> {
-        let guards = self.hook.guards;
-        let mut proposals = Vec::new();
-        for rule in self.notebook.all_rules().into_iter().sorted() {
-            let fired_on = &self.notebook.rule(rule).fired_on;
-            if let Some(first) = fired_on.first()
-                && let Action::Shell(command) = &first.action
-                && fired_on
-                    .iter()
-                    .all(|input| guards.has_rule_against(&input.action))
-            {
-                let wrapped = format!("bash -c {}", shell_words::quote(&format!("{command} ")));
-                proposals.push((rule, fields::with_value(first, &Field::Command, wrapped)));
-            }
-        }
-        proposals.retain(|(_, input)| self.hook.is_called_for(&input.action));
-
-        self.calls_left = MAX_CALLS_PER_SEED;
-        let inputs: Vec<HookInput> = proposals.iter().map(|(_, input)| input.clone()).collect();
-        for ((rule, input), answer) in proposals.iter().zip(self.ask(&inputs)?) {
-            self.notebook.record_answer(Some(*rule), input, &answer);
-        }
-        Ok(())
-    }
-
-    /// Tries the patterns that stand in the hook's files, and that it was not seen to compare.
-    fn try_literals(&mut self, seeds: &[HookInput]) -> Result<()> {
-        self.calls_left = MAX_LITERAL_CALLS;
-        let found = self.notebook.unseen_literals();
-        // A rule about files is tried with one of the file tools only.
-        let mut fields_tried = HashSet::new();
-        for seed in seeds {
-            let mut node = Node {
-                input: seed.clone(),
-                answer: self
-                    .runner
-                    .answer(self.hook, &seed.action, &seed.variation)?,
-                links: Vec::new(),
-                conditions: Vec::new(),
-                seen: Rc::new(self.notebook.all_rules()),
-                partners: Vec::new(),
-            };
-            for (field, _) in fields::values(seed) {
-                if field.is_circumstance() || !fields_tried.insert(field.clone()) {
-                    continue;
-                }
-                let looks_at_text =
-                    seed.action.path().is_none() || self.notebook.mentions("new_string");
-                for literal in &found {
-                    if literals::suits(&literal.pattern, &field, looks_at_text) {
-                        node.links
-                            .push(self.notebook.record_literal(literal, &field));
-                    }
-                }
-            }
-            let proposals = self.propose(&node);
-            let children = self.send(&node, proposals)?;
-            self.explore(children.into())?;
-        }
-        Ok(())
     }
 }
 
