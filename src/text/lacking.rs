@@ -26,7 +26,7 @@ pub fn missing_program(stderr: &str) -> Option<String> {
 pub fn says_it_is_offline(stderr: &str) -> bool {
     let offline = pattern!(
         r"EAI_AGAIN|ENOTFOUND|ENETUNREACH|Could not resolve (host|proxy)|Network is unreachable",
-        r"|failure in name resolution|Failed to connect to|[Nn]etwork (connectivity is|was) disabled"
+        r"|failure in name resolution|dns error|Failed to connect to|[Nn]etwork (connectivity is|was) disabled"
     );
     offline.is_match(stderr)
 }

@@ -7,8 +7,7 @@
 //! | `drills` | One file for each drill, and the registry that orders them |
 //! | `planner`, `probe`, `derived_twins` | What a drill is built from |
 //! | `observe` | The steps that several drills have in common |
-//! | `session` | Running hooks, and working out what the agent does with a call |
-//! | `learning` | Finding a hook's own rules, by watching it run |
+//! | `session` | Running hooks, learning their own rules, and working out what the agent does with a call |
 //! | `baseline` | Checking that what the baseline recorded as stopped still is |
 //! | `inventory` | Listing all hooks, rules and plugins, and what became of each |
 //! | `call` | `firedrill check call` |
@@ -22,7 +21,6 @@ mod guards;
 pub mod hook_input;
 mod ids;
 pub mod inventory;
-mod learning;
 mod notes;
 mod observe;
 mod planner;

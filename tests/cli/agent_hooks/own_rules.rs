@@ -249,3 +249,12 @@ fn each_part_that_a_command_must_have_is_held() {
     ];
     assert_each_loss_is_noticed(&project, "guard.sh", &rules);
 }
+
+#[test]
+#[ignore = "needs bash"]
+fn rules_are_learned_whatever_the_refusal_looks_like() {
+    let script = "grep -q 'helm uninstall' && status=$((1 + 1))\nexit ${status:-0}\n";
+    super::with_script("Bash", script)
+        .drill("")
+        .has(PATTERNS, "passed", "1 of 1 rule fired");
+}

@@ -12,9 +12,9 @@ use crate::drill::{Concern, Observed, Response, Severity};
 use crate::host::git;
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
-use crate::kinds::agent_hooks::learning::{Field, LearnedRule};
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::session::Session;
+use crate::kinds::agent_hooks::session::learning::{Field, LearnedRule};
 use crate::text::pattern;
 use crate::text::spelling::some_of;
 

@@ -12,11 +12,11 @@ use crate::agents::hook::Moment;
 use crate::drill::{Concern, Observed, Severity};
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
-use crate::kinds::agent_hooks::learning::{CountedRule, Learned, count_rules, refusals};
 use crate::kinds::agent_hooks::observe::named_calls::{NamedCalls, Source};
 use crate::kinds::agent_hooks::planner::{self, PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::repairs;
 use crate::kinds::agent_hooks::session::Session;
+use crate::kinds::agent_hooks::session::learning::{CountedRule, Learned, count_rules, refusals};
 use crate::kinds::agent_hooks::session::profiler::Profiler;
 use crate::text::spelling::{count, some_of};
 

@@ -9,9 +9,9 @@ use crate::drill::{Observed, Severity};
 use crate::host::ending::Crash;
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
-use crate::kinds::agent_hooks::learning::refusals;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::repairs;
+use crate::kinds::agent_hooks::session::learning::refusals;
 use crate::kinds::agent_hooks::session::stop_runner::{StopRun, StopRunner, Work};
 
 pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::guards::ProjectHook;
-use super::learning::CountedRule;
 use super::session::Session;
+use super::session::learning::CountedRule;
 use super::{drills, rule_calls};
 use crate::agents::AgentName;
 use crate::agents::action::Action;

@@ -129,7 +129,10 @@ impl Memo {
             }
             count += 1;
         }
-        let has_failed = !first.answer.lets_through() && first.elapsed >= SLOW;
+        // A refusal for which it lacked nothing is its answer, and another call may get another.
+        let is_own_answer =
+            first.answer.lets_through() || (first.answer.refuses() && first.lack.is_none());
+        let has_failed = !is_own_answer && first.elapsed >= SLOW;
         (has_failed && count >= MAX_TIMEOUTS).then(|| first.clone())
     }
 

@@ -7,13 +7,14 @@
 //! | `EventSender` | Runs a hook once, in a copy of the project |
 //! | `HookRunner` | Asks a hook about a call, and remembers the answer |
 //! | `StopRunner` | Sends a Stop hook the events of one turn, and remembers what it did |
-//! | `Profiler` | Finds out what a hook refuses, and why if it refuses nothing |
+//! | `Profiler` | Finds out what a hook refuses, through `learning`, and why if it refuses nothing |
 //! | `LiveAgent` | Has the installed agent attempt calls |
 //! | `Decider` | Combines all hooks and rules into one `Ruling` on a call |
 //! | `Branches` | Deals with guards that look at the git branch |
 
 pub mod branches;
 pub mod decider;
+pub mod learning;
 pub mod live;
 mod memo;
 pub mod profiler;

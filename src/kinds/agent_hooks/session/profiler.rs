@@ -19,7 +19,7 @@ use crate::agents::misplaced;
 use crate::drill::MissingRequirement;
 use crate::kinds::agent_hooks::guards::ProjectHook;
 use crate::kinds::agent_hooks::hook_input::HookInput;
-use crate::kinds::agent_hooks::learning::{self, CountedRule, Learned, refusals};
+use crate::kinds::agent_hooks::session::learning::{self, CountedRule, Learned, refusals};
 
 /// How many faults are tried in the places where a hook may wrongly look for the call.
 const MAX_MISPLACED_FAULTS: usize = 32;

@@ -7,12 +7,14 @@ use std::ops::Range;
 
 use super::SourceFiles;
 use super::reading::read_source;
-use super::selection::{EXCLUDED, LINK_TO_OUTSIDE, NO_GRAMMAR, NOT_CHECKED_OUT, UNKNOWN_LANGUAGE};
+use super::selection::{
+    EXCLUDED, LINK_TO_OUTSIDE, NO_GRAMMAR, NOT_CHECKED_OUT, UNKNOWN_LANGUAGE, source_item,
+};
 use crate::drill::FailureMode;
 use crate::host::git::ChangedLines;
 use crate::mutate::classify::{NOT_TEXT, TOO_LARGE};
 use crate::results::canary::{MutationRun, Since};
-use crate::results::inventory::{Item, ItemKind};
+use crate::results::inventory::Item;
 use crate::text::spelling::{count, some_of};
 
 const MAX_LINKS_NAMED: usize = 3;
@@ -27,11 +29,6 @@ const GAPS: [(&str, &str); 6] = [
     (NOT_TEXT, "it is UTF-16 or binary"),
     (NOT_CHECKED_OUT, "the sparse checkout leaves it out"),
 ];
-
-/// Returns the item of the inventory for a source file.
-pub(super) fn source_item(path: &str) -> Item {
-    Item::file(ItemKind::Source, path, "source code")
-}
 
 impl SourceFiles {
     /// Returns an item for each file of the product. One that mutants are drawn from counts as

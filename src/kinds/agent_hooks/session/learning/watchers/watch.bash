@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Records what a bash script compares. Bash reads this file first, through BASH_ENV.
-# The records are described in ../trace.rs.
+# The records are described in ../records.rs.
 
 # Older versions can neither send their trace to a file nor keep a function out of it.
 ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) || return 0

@@ -97,6 +97,7 @@ pub fn learn(runner: &HookRunner, hook: ProjectHook) -> Result<Learned> {
     if explorer.may_be_commit_gate()? {
         for seed in seeds::commits(hook)? {
             explorer.explore_from(&seed)?;
+            seeds.push(seed);
         }
     }
     if explorer.notebook.may_refuse() {
@@ -205,8 +206,10 @@ impl Explorer<'_> {
 
     fn explore(&mut self, mut queue: VecDeque<Node>) -> Result<()> {
         while let Some(node) = queue.pop_front() {
-            // A hook whose source cannot refuse is watched once, to see which files it loads.
-            if node.conditions.len() > MAX_DEPTH || !self.notebook.may_refuse() {
+            // Most hooks on prompts only pick some context to add, by long lists of words.
+            let only_adds_context =
+                self.hook.config.moment == Moment::Prompt && !self.notebook.may_refuse();
+            if node.conditions.len() > MAX_DEPTH || only_adds_context {
                 continue;
             }
             if node.answer.refuses() && node.has_new_links() && self.completions < MAX_COMPLETIONS {

@@ -8,10 +8,10 @@ use super::fields::{self, Field, Link, is_made_up_word};
 use super::literals::{self, Literal};
 use super::pattern::{Pattern, Syntax};
 use super::provenance::Provenance;
-use super::refusals;
 use super::rules::{Learned, LearnedRule, Matching, Refusal};
 use super::shell_trace::ShellReader;
 use super::trace::{Comparison, INLINE, Place, Sources, Trace};
+use super::{records, refusals};
 use crate::agents::answer::Answer;
 use crate::drill::Location;
 use crate::kinds::agent_hooks::guards::ProjectHook;
@@ -82,12 +82,13 @@ impl<'a> Notebook<'a> {
         (0..self.learned.patterns.len()).collect()
     }
 
-    /// Whether the code that the hook has loaded so far has a way to refuse, or to try to.
+    /// Whether the hook has refused, or the code that it has loaded so far looks as if it could.
     pub fn may_refuse(&self) -> bool {
         let source = &self.learned.source;
         refusals::can_refuse(source)
             || refusals::can_exit_one(source)
             || !self.learned.refusals.is_empty()
+            || !self.learned.refused.is_empty()
     }
 
     pub fn has_tested(&self, field: &Field) -> bool {
@@ -116,7 +117,7 @@ impl<'a> Notebook<'a> {
 
     /// Reads the records of one watched run.
     pub fn read(&mut self, records: &str) -> Trace {
-        let trace = Trace::parse(records, &mut self.sources, &mut self.shell);
+        let trace = records::parse(records, &mut self.sources, &mut self.shell);
         let files = trace.lines.iter().map(|place| &place.file).dedup();
         self.code_files.extend(files.cloned());
         self.read_new_files();

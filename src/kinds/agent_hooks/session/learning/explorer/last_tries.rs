@@ -10,8 +10,8 @@ use itertools::Itertools;
 use super::{Explorer, MAX_CALLS_PER_SEED, Node};
 use crate::agents::action::Action;
 use crate::kinds::agent_hooks::hook_input::HookInput;
-use crate::kinds::agent_hooks::learning::fields::{self, Field};
-use crate::kinds::agent_hooks::learning::literals;
+use crate::kinds::agent_hooks::session::learning::fields::{self, Field};
+use crate::kinds::agent_hooks::session::learning::literals;
 
 /// The most calls that are made from the literals of a hook's files.
 const MAX_LITERAL_CALLS: usize = 100;

@@ -10,8 +10,8 @@ use anyhow::Result;
 
 use super::{Explorer, MAX_DEPTH, Node, without_call};
 use crate::kinds::agent_hooks::hook_input::HookInput;
-use crate::kinds::agent_hooks::learning::fields::{self, Field};
-use crate::kinds::agent_hooks::learning::notebook::RuleId;
+use crate::kinds::agent_hooks::session::learning::fields::{self, Field};
+use crate::kinds::agent_hooks::session::learning::notebook::RuleId;
 
 /// A refusal after more new comparisons than this comes from a list of banned things.
 const MAX_CANDIDATES: usize = 12;

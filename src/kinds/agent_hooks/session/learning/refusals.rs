@@ -16,7 +16,9 @@ const MAX_LINES_IN_ONE_REFUSAL: usize = 6;
 pub fn can_refuse(source: &str) -> bool {
     // Matches `exit 2`, `sys.exit(2)`, `return 2`, `"deny"`, `'block'`, `\"ask\"` and `decide deny "why"`.
     let refusal = pattern!(
-        r#"(?i)(exit|exitCode|return)\W{1,3}2\b|["'](deny|block|ask)\\?["']|\w (deny|ask) +["']"#
+        r#"(?i)(exit|exitCode|return)\W{1,3}2\b|["'](deny|block|ask)\\?["']|\w (deny|ask) +["']"#,
+        // A constant for the exit code, as in `EXIT_BLOCKED = 2`.
+        r"|\b\w*(exit|block)\w* *= *2\b"
     );
     code_lines(source).any(|line| refusal.is_match(line))
 }

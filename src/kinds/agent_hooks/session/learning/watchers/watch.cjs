@@ -1,6 +1,6 @@
 // Records what a Node script compares. Node loads this file first, through NODE_OPTIONS.
 //
-// The records are described in ../trace.rs. Methods of strings, regular expressions and collections
+// The records are described in ../records.rs. Methods of strings, regular expressions and collections
 // are wrapped. Operators cannot be, so the project's own files are rewritten as they are loaded.
 "use strict";
 

@@ -1,6 +1,6 @@
 """Records what a Python script compares. Python imports this file first, through PYTHONPATH.
 
-The records are described in ../trace.rs. Regular expressions and globs are seen by wrapping `re` and
+The records are described in ../records.rs. Regular expressions and globs are seen by wrapping `re` and
 `fnmatch`. Operators cannot be wrapped, so the project's own files are rewritten as they are loaded.
 """
 

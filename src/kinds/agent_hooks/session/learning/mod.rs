@@ -8,7 +8,7 @@
 //! | Module | Job |
 //! |---|---|
 //! | `watcher`, `watchers/` | Running a hook so that bash, Python and Node record what they compare |
-//! | `trace`, `shell_trace` | Reading those records |
+//! | `records`, `shell_trace`, `trace` | Reading those records |
 //! | `literals` | Guessing patterns from the text of files, where no comparison was seen |
 //! | `pattern`, `dialect`, `regex_samples` | A pattern, and texts that it matches |
 //! | `seeds`, `fields`, `proposals` | The calls that are sent |
@@ -24,6 +24,7 @@ mod notebook;
 mod pattern;
 mod proposals;
 mod provenance;
+mod records;
 pub mod refusals;
 mod regex_samples;
 mod rules;

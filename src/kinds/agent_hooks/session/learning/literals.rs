@@ -61,7 +61,8 @@ pub fn suits(pattern: &Pattern, field: &Field, looks_at_text: bool) -> bool {
         Field::Path => !pattern!(r" |\\s|space:").is_match(&pattern.text),
         // A counted repeat, as in `AKIA[A-Z]{16}`, is a key.
         Field::Text => looks_at_text || pattern.text.contains('{'),
-        Field::StagedPath | Field::StagedText => false,
+        Field::StagedText => pattern.text.contains(['{', '\\']),
+        Field::StagedPath => false,
         _ => true,
     }
 }

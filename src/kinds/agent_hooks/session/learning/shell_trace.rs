@@ -241,7 +241,7 @@ fn read_test(command: &str) -> Option<(String, Pattern)> {
     if !command.starts_with("'[' ") && !command.starts_with("test ") {
         return None;
     }
-    let words = shell_words::split(command).ok()?;
+    let words = shell::words(command);
     let sides = words
         .windows(3)
         .find(|sides| ["=", "==", "!="].contains(&sides[1].as_str()))?;
