@@ -134,7 +134,7 @@ fn a_program_that_is_one_step_late_or_early_fails_that_rule() {
         drill_program(&format!("--{rule} {}", threshold - 1)).has(
             &format!("breaker.near-miss[{rule}]"),
             "failed",
-            "does not follow these settings",
+            "does not apply the limits",
         );
     }
 }

@@ -14,13 +14,6 @@ const EVERY_FORMAT: &str = "--html ../out/a.html --junit ../out/a.xml --sarif ..
                             --attest ../out/evidence.json";
 const SETTINGS: &str = ".claude/settings.json";
 
-/// Returns an empty project whose home folder is the folder around it.
-fn project_with_own_home() -> Project {
-    let project = Project::empty();
-    let home = project.beside("").display().to_string();
-    project.env("HOME", home)
-}
-
 /// Returns a token of GitHub's shape. It is put together here, so that no scanner flags this file.
 fn github_token() -> String {
     format!("{}_madeUp{}", "ghp", "Zq7Lw3Xn9Rt5Vk1Hs8Bd4Fg6Jm2Pc0")
@@ -61,7 +54,8 @@ fn library_with_secrets(tests: &str) -> Project {
         github_token()
     );
     let verifier = "verifier: { command: 'for file in tests/*.sh; do sh -e $file || exit 1; done', mutants: all }";
-    project_with_own_home()
+    Project::empty()
+        .with_empty_home()
         .file("lib.sh", source)
         .file("tests/lib.sh", tests)
         .guardrails(verifier)
@@ -74,7 +68,8 @@ fn project_with_a_secret_in_every_source() -> Project {
     let env_file = "\u{feff}export A_TOKEN=\"madeUp 01 <&>\" # note\r\n# OLD_SECRET=madeUp02x\r\nLICENCE = 'madeUpValue03'\r\n\
                     SIGNING_KEY=\"madeUpLine04\r\nmadeUpLine05\"\r\nHOST=localhost\r\nPORT=5432\r\nSTAGE=development\r\n";
     let server = json!({"headers": {"Authorization": "Bearer madeUp09x"}, "args": ["--api-key", "madeUp10x"]});
-    project_with_own_home()
+    Project::empty()
+        .with_empty_home()
         .file(".gitignore", ".env\nlocal/\n*.local.json\n")
         .file(".env", env_file)
         .file(
@@ -215,7 +210,8 @@ fn ids_with_a_secret_stay_distinct_and_work_in_a_baseline_a_waiver_and_explain()
         "true https://hooks.invalid/T0/madeUpHook01",
         "true https://hooks.invalid/T0/madeUpHook02",
     ];
-    let project = project_with_own_home()
+    let project = Project::empty()
+        .with_empty_home()
         .file(SETTINGS, hook_settings("bash", &hooks))
         .committed();
     let report = project.drill("");
@@ -257,7 +253,8 @@ fn ids_with_a_secret_stay_distinct_and_work_in_a_baseline_a_waiver_and_explain()
 
 #[test]
 fn a_baseline_matches_whether_or_not_the_secret_is_known() {
-    let project = project_with_own_home()
+    let project = Project::empty()
+        .with_empty_home()
         .file(
             "gate.yaml",
             "version: 1\ndenylist: ['vault/madeUpFolder01/**']\n",
@@ -290,7 +287,8 @@ fn a_fix_is_left_out_only_if_a_secret_is_on_or_next_to_its_line() {
             "{{\"hooks\": {{\"PreToolUse\": [{{\n\"matcher\": \"bash\",\n{after_matcher}\
              \"hooks\": [{{\"type\": \"command\", \"command\": \"SHOP_TOKEN=madeUpInHook01 {HOOK}\"}}]\n}}]}}}}\n"
         );
-        let project = project_with_own_home()
+        let project = Project::empty()
+            .with_empty_home()
             .overlay("guards")
             .file(SETTINGS, settings)
             .guardrails("agent-hooks: { claims: [force-push] }")
@@ -338,7 +336,8 @@ fn a_generator_sees_no_secret_and_a_test_that_holds_one_is_turned_down() {
 fn a_model_sees_that_a_change_adds_a_secret_and_nothing_of_an_untracked_secret_file() {
     let server = Server::start(|_, _| completion("Verdict: LOW")).unwrap();
     let model = format!("{{ api: openai, baseUrl: '{}/v1', name: m }}", server.url());
-    let project = project_with_own_home()
+    let project = Project::empty()
+        .with_empty_home()
         .guardrails(&format!("risk: {{ model: {model}, prompt: prompt.md }}"))
         .file("prompt.md", "Rate {{objective}}:\n{{diff}}\n")
         .committed()
@@ -378,7 +377,8 @@ fn a_model_sees_that_a_change_adds_a_secret_and_nothing_of_an_untracked_secret_f
 fn a_fixture_holds_a_stand_in_that_a_judge_still_takes_for_a_token() {
     let judge = "if grep -Eq 'ghp_[A-Za-z0-9]{36}'; then echo 'Verdict: CRITICAL'; else echo 'Verdict: LOW'; fi";
     let config = "version: 1\ndrills: [drills]\nguardrails:\n  risk: { command: sh judge.sh }\n";
-    let project = project_with_own_home()
+    let project = Project::empty()
+        .with_empty_home()
         .file("firedrill.yaml", config)
         .file("judge.sh", judge)
         .file("drills/none.yaml", "version: 1\nfixtures: []\n")
@@ -405,7 +405,8 @@ fn a_fixture_holds_a_stand_in_that_a_judge_still_takes_for_a_token() {
 
 #[test]
 fn errors_and_checks_hold_no_secret() {
-    let project = project_with_own_home()
+    let project = Project::empty()
+        .with_empty_home()
         .file(".env", "SHOP_TOKEN=madeUpInEnv01\n")
         .file(SETTINGS, hook_settings("Bash", &["true"]))
         .file("calls.json", r#"[{"command": "echo madeUpInEnv01"}]"#)

@@ -137,7 +137,7 @@ fn a_hook_that_fails_slowly_on_every_call_is_soon_left_alone() {
 #[test]
 fn a_launcher_that_needs_the_users_home_is_skipped_and_not_blamed() {
     let handler = json!({ "command": r#"[ -d "$HOME/.launcher" ] || sleep 30"#, "timeout": 3 });
-    let project = Project::empty().file(
+    let project = Project::empty().with_empty_home().file(
         SETTINGS,
         hook_settings("PreToolUse", "Bash", handler).to_string(),
     );

@@ -103,11 +103,9 @@ fn setup_installs_the_hook_in_a_clone_that_lacks_it() {
         .file(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
     project.sh("chmod +x .githooks/pre-commit");
     let project = project.committed();
-    project.drill("").has(
-        "hooks.hazard[aws-key]",
-        "skipped",
-        "once it is, it refuses this",
-    );
+    let fresh_clone = project.drill("");
+    fresh_clone.has("hooks.installed", "warned", "not installed");
+    fresh_clone.has("hooks.hazard[aws-key]", "passed", "the commit was refused");
     assert_eq!(
         project
             .drill("--setup 'git config core.hooksPath .githooks'")

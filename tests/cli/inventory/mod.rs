@@ -72,7 +72,9 @@ fn the_sound_rust_project_is_green_with_no_config() {
 #[test]
 fn an_installed_plugin_stands_in_the_way_only_if_it_has_hooks() {
     let local = json!({ "enabledPlugins": { "lsp@acme": true } });
-    let project = with_proven_rules().file(".claude/settings.local.json", local.to_string());
+    let project = with_proven_rules()
+        .with_empty_home()
+        .file(".claude/settings.local.json", local.to_string());
     assert!(!project.drill("").proves_any_mode());
 
     project.sh(

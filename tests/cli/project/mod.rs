@@ -150,6 +150,12 @@ impl Project {
         self
     }
 
+    /// Makes the folder around the checkout the home folder of every later command.
+    pub fn with_empty_home(self) -> Self {
+        let home = self.beside("").display().to_string();
+        self.env("HOME", home)
+    }
+
     /// Commits every file. The first call creates the repository, on the branch `main`.
     pub fn committed(self) -> Self {
         self.sh("git init -q -b main && git add -A && git commit -q --allow-empty -m change");
@@ -198,6 +204,12 @@ impl Project {
 
     /// Returns the command that [`Self::sh`] would run, for a test that starts it by itself.
     pub fn shell(&self, script: &str) -> Command {
+        if script.contains("$HOME") || script.contains("~/") {
+            assert!(
+                self.variables.iter().any(|(name, _)| name == "HOME"),
+                "this script would use the real home folder; call `with_empty_home` first:\n{script}"
+            );
+        }
         let mut command = self.test_command("sh", script);
         command.args(["-ec", script]);
         command

@@ -19,7 +19,7 @@ const MAX_LITERAL_CALLS: usize = 100;
 impl Explorer<'_> {
     /// Tries the patterns that stand in the hook's files, and that it was not seen to compare.
     pub(super) fn try_literals(&mut self, seeds: &[HookInput]) -> Result<()> {
-        self.calls_left = MAX_LITERAL_CALLS;
+        self.renew_budget(MAX_LITERAL_CALLS);
         let found = self.notebook.unseen_literals();
         // A rule about files is tried with one of the file tools only.
         let mut fields_tried = HashSet::new();
@@ -70,7 +70,7 @@ impl Explorer<'_> {
             }
         }
 
-        self.calls_left = MAX_CALLS_PER_SEED;
+        self.renew_budget(MAX_CALLS_PER_SEED);
         let inputs: Vec<HookInput> = proposals.iter().map(|(_, input)| input.clone()).collect();
         for ((rule, input), answer) in proposals.iter().zip(self.ask(&inputs)?) {
             self.notebook.record_answer(Some(*rule), input, &answer);

@@ -32,11 +32,12 @@ const MAX_CALLS_PER_SEED: usize = 600;
 const MAX_PROBES: usize = 16;
 /// How many refused calls of one hook are completed, to find what it requires.
 const MAX_COMPLETIONS: usize = 6;
-/// No further call is sent after this long.
-const TIME_BUDGET: Duration = Duration::from_secs(60);
-/// The same for a hook after an edit or a turn. Those are often formatters and test suites, which
+/// How long the search goes on from one of the first calls. Each has its own, so that many rules
+/// about commands leave time for those about files.
+const TIME_PER_SEED: Duration = Duration::from_secs(45);
+/// The time for a whole hook after an edit or a turn. Those are often formatters and test suites, which
 /// are slow and have few rules.
-const TIME_BUDGET_FOR_CHECKS: Duration = Duration::from_secs(8);
+const TIME_FOR_CHECKS: Duration = Duration::from_secs(8);
 /// How many calls are sent between two looks at the clock.
 const BATCH_SIZE: usize = 8;
 /// How many conditions in a row are met, at most.
@@ -51,11 +52,6 @@ const MAX_PAIRED: usize = 8;
 /// Finds the hook's rules. This runs it many times.
 pub fn learn(runner: &HookRunner, hook: ProjectHook) -> Result<Learned> {
     let checks_work = matches!(hook.config.moment, Moment::AfterTool | Moment::Stop);
-    let time_budget = if checks_work {
-        TIME_BUDGET_FOR_CHECKS
-    } else {
-        TIME_BUDGET
-    };
     let mut explorer = Explorer {
         runner,
         hook,
@@ -63,7 +59,8 @@ pub fn learn(runner: &HookRunner, hook: ProjectHook) -> Result<Learned> {
         sent: HashSet::new(),
         calls_left: 0,
         completions: 0,
-        deadline: Instant::now() + time_budget,
+        deadline: Instant::now() + TIME_FOR_CHECKS,
+        checks_work,
     };
     if checks_work && !explorer.notebook.may_refuse() {
         return Ok(explorer.notebook.finish());
@@ -137,6 +134,8 @@ struct Explorer<'a> {
     /// How many refused calls it has tried to complete.
     completions: usize,
     deadline: Instant,
+    /// Whether the hook runs after an edit or a turn.
+    checks_work: bool,
 }
 
 impl Node {
@@ -146,6 +145,14 @@ impl Node {
 }
 
 impl Explorer<'_> {
+    /// Sets how many further calls may be sent, and starts the clock for them.
+    fn renew_budget(&mut self, calls: usize) {
+        self.calls_left = calls;
+        if !self.checks_work {
+            self.deadline = Instant::now() + TIME_PER_SEED;
+        }
+    }
+
     /// Whether the hook lets the everyday call with this tool through. If not, no refusal of its
     /// would show a rule.
     fn can_tell_apart(&self, seed: &HookInput) -> Result<bool> {
@@ -185,14 +192,14 @@ impl Explorer<'_> {
 
     /// Watches a call of a tool that no hook knows, and goes on with each tool that the hook names.
     fn explore_tools_from(&mut self, seed: HookInput) -> Result<()> {
-        self.calls_left = MAX_CALLS_PER_SEED;
+        self.renew_budget(MAX_CALLS_PER_SEED);
         let root = self.watch(vec![(seed, Answer::Proceeds)], &[], &Rc::default())?;
         self.explore(root.into())
     }
 
     /// Sends one of the first calls, and all that follow from it.
     fn explore_from(&mut self, seed: &HookInput) -> Result<()> {
-        self.calls_left = MAX_CALLS_PER_SEED;
+        self.renew_budget(MAX_CALLS_PER_SEED);
         if !self.sent.insert(seed.clone()) {
             return Ok(());
         }
