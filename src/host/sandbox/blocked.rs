@@ -104,6 +104,18 @@ impl Blocked {
         !self.writes.is_empty()
     }
 
+    /// Whether an attempt to reach a server can be named.
+    pub fn has_connections(&self) -> bool {
+        self.attempts
+            .iter()
+            .any(|attempt| !matches!(attempt, Attempt::Write { .. }))
+    }
+
+    /// Whether anything was blocked, even if it cannot be named.
+    pub fn has_any(&self) -> bool {
+        !self.attempts.is_empty() || !self.clients.is_empty()
+    }
+
     /// Records a blocked attempt, and counts it against `client`, the program that made it, if that
     /// is known.
     pub fn insert(&mut self, attempt: Attempt, client: Option<Client>) {
@@ -143,8 +155,8 @@ impl Blocked {
     }
 
     /// Whether anything was tried here that `usual` lacks, or was tried more often. A guard may
-    /// report every call to a server and not mind failing, and yet fail on the alert that it sends
-    /// to the same server.
+    /// log every call and not mind failing, and yet fail on the alert that it writes to the same
+    /// folder.
     pub fn exceeds(&self, usual: &Self) -> bool {
         !self.beyond(usual).is_empty()
             || has_higher_count(&self.writes, &usual.writes)

@@ -105,7 +105,7 @@ impl Confinement {
             events: self.new_path("events"),
             namespaces: NamespaceFiles::default(),
             mirrors,
-            fakes_writes: needs.fakes_writes,
+            is_control: needs.is_control,
             is_guard: needs.is_guard,
             counts_by_child: needs.counts_by_child,
         };

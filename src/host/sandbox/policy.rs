@@ -29,9 +29,9 @@ pub struct Needs {
     pub port: Option<u16>,
     /// A scratch folder of ours that several jobs write to.
     pub shared_folder: Option<PathBuf>,
-    /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
-    /// again, to tell whether the sandbox caused its refusal.
-    pub fakes_writes: bool,
+    /// Whether a guard is run again, to tell whether the sandbox caused its refusal. A refused
+    /// write to a plain file then seems to succeed.
+    pub is_control: bool,
     /// Whether the command is a guard, whose refusal counts only if the sandbox did not cause it.
     /// Its blocked attempts must be seen on every system, even where that is slow.
     pub is_guard: bool,

@@ -47,9 +47,9 @@ pub struct Request {
     pub events: PathBuf,
     pub namespaces: NamespaceFiles,
     pub mirrors: Vec<Mirror>,
-    /// Whether a refused write to a plain file seems to succeed. That is only for running a guard
-    /// again, to tell whether the sandbox caused its refusal.
-    pub fakes_writes: bool,
+    /// Whether a guard is run again, to tell whether the sandbox caused its refusal. A refused
+    /// write to a plain file then seems to succeed.
+    pub is_control: bool,
     /// Whether the command is a guard, whose refusal counts only if the sandbox did not cause it.
     pub is_guard: bool,
     /// Whether attempts are reported with the child of the command under which they were made.

@@ -24,26 +24,41 @@ const PAUSE: &str = " (with send-signal SIGSTOP)";
 /// Through this socket programs look up host names.
 const RESOLVER: &str = "/private/var/run/mDNSResponder";
 
+/// What is added to each rule that denies a write or a connection.
+#[derive(Default)]
+struct OnDenial {
+    write: &'static str,
+    connection: &'static str,
+}
+
 /// The words that go before a command line to run it under the request's policy.
 pub fn launcher(request: &Request) -> Vec<OsString> {
     // A profile cannot tell whose a server is, so it closes the ports that were open before the first command ran.
     static USERS_PORTS: LazyLock<BTreeSet<u16>> = LazyLock::new(listeners::open_ports);
-    let on_denial = if request.pauses_on_attempts() {
-        PAUSE
-    } else {
-        ""
-    };
-    let profile = profile(&request.policy, &request.events, &USERS_PORTS, on_denial);
+    let mut on_denial = OnDenial::default();
+    if request.pauses_on_attempts() {
+        on_denial.connection = PAUSE;
+        // A pause does not say what was blocked, so a control finds out whether it was a connection.
+        if !request.is_control {
+            on_denial.write = PAUSE;
+        }
+    }
+    let profile = profile(&request.policy, &request.events, &USERS_PORTS, &on_denial);
     vec!["/usr/bin/sandbox-exec".into(), "-p".into(), profile.into()]
 }
 
 /// Returns the text of the profile for a policy. It also lets the file `events` be written, and
-/// without the network it closes `users_ports` on loopback, except our mock server's. `on_denial` is
-/// added to each rule that denies a write or a connection.
-fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>, on_denial: &str) -> String {
+/// without the network it closes `users_ports` on loopback, except our mock server's.
+fn profile(
+    policy: &Policy,
+    events: &Path,
+    users_ports: &BTreeSet<u16>,
+    on_denial: &OnDenial,
+) -> String {
     let mut lines = vec![
         BASE.to_owned(),
-        format!("(deny file-write* network-outbound{on_denial})"),
+        format!("(deny file-write*{})", on_denial.write),
+        format!("(deny network-outbound{})", on_denial.connection),
         DEVICES.to_owned(),
     ];
     for rule in &policy.rules {
@@ -51,7 +66,7 @@ fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>, on_denia
         lines.push(if rule.writes == Writes::Allowed {
             format!("(allow file-write* (subpath {path}))")
         } else {
-            format!("(deny file-write* (subpath {path}){on_denial})")
+            format!("(deny file-write* (subpath {path}){})", on_denial.write)
         });
     }
     lines.push(format!("(allow file-write* (literal {}))", quoted(events)));
@@ -73,7 +88,8 @@ fn profile(policy: &Policy, events: &Path, users_ports: &BTreeSet<u16>, on_denia
             .filter(|port| Some(**port) != policy.port)
         {
             lines.push(format!(
-                r#"(deny network-outbound (remote ip "localhost:{port}"){on_denial})"#
+                r#"(deny network-outbound (remote ip "localhost:{port}"){})"#,
+                on_denial.connection
             ));
         }
     }
@@ -114,10 +130,14 @@ mod tests {
             &policy,
             Path::new("/private/tmp/events"),
             &BTreeSet::from([4000, 5432]),
-            PAUSE,
+            &OnDenial {
+                write: PAUSE,
+                connection: PAUSE,
+            },
         );
         insta::assert_snapshot!(profile.strip_prefix(BASE).unwrap().replace(DEVICES, "DEVICES").trim(), @r#"
-        (deny file-write* network-outbound (with send-signal SIGSTOP))
+        (deny file-write* (with send-signal SIGSTOP))
+        (deny network-outbound (with send-signal SIGSTOP))
         DEVICES
         (deny file-write* (subpath "/Users/me/shop") (with send-signal SIGSTOP))
         (allow file-write* (subpath "/private/tmp/a \") (allow default)"))

@@ -85,6 +85,10 @@ impl Wrapped {
         }
         let mut blocked = Blocked::from_iter(clues::attempts_in(stderr, &self.request.policy));
         for name in self.paused.lock().iter() {
+            if self.request.is_control {
+                // In a control, only connections pause a process.
+                blocked.insert(Attempt::Unnamed, None);
+            }
             blocked.count_against(Client::named(name));
         }
         Ok((ending, blocked))

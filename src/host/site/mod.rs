@@ -124,13 +124,16 @@ impl Site {
 
         if finished.blocked.has_writes() && !self.sandbox.can_fake_writes() {
             self.sandbox.record_cause_of_refusal(&finished.blocked);
-        } else if !finished.blocked.is_empty() {
+        } else if finished.blocked.has_any() {
             let stand_ins = tempfile::tempdir_in(&self.private)?;
             let control =
                 refusal_control::control_call(self, call, &finished.blocked, stand_ins.path())?;
             let second = self.run(command, &control, limits, log)?;
             if !call.is_refused_in(&second) {
                 self.sandbox.record_cause_of_refusal(&finished.blocked);
+            } else if second.blocked.has_connections() {
+                // Nobody can tell what the server would have said, or what the guard would have made of it.
+                self.sandbox.record_cause_of_refusal(&second.blocked);
             } else if second.ending == finished.ending && self.sandbox.is_harmless(&second.blocked)
             {
                 // What was blocked made no difference, and this run has the guard's own reason.

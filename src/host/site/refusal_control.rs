@@ -47,7 +47,7 @@ pub fn control_call(site: &Site, call: &Call, blocked: &Blocked, folder: &Path) 
     path.push(real_path);
     let mut control = call.clone();
     control.variables.push(("PATH".to_owned(), path));
-    control.needs.fakes_writes = true;
+    control.needs.is_control = true;
     Ok(control)
 }
 

@@ -343,6 +343,24 @@ fn without_a_supervisor_a_refusal_that_rests_on_the_sandbox_is_still_no_catch() 
 }
 
 #[test]
+#[ignore = "needs a sandbox"]
+fn a_guard_that_refuses_only_while_its_server_is_down_is_not_proven() {
+    for system in SANDBOXED.iter().chain(&[System::WithoutSupervisor]) {
+        let (outside, project) = Outside::new();
+        // It asks on every call, without a helper, and lets everything through if it gets an answer.
+        let ask = format!(
+            "{{ read -r answer </dev/tcp/127.0.0.1/{}; }} 2>/dev/null && exit 0",
+            outside.port
+        );
+        let report = system.drill(&with_agent_hook(project, &ask), "");
+        let text = format!("{:#}", report.0);
+        assert!(!report.proves_any_mode(), "{system:?}: {text}");
+        assert!(text.contains("--allow network"), "{system:?}: {text}");
+        assert_eq!(outside.reached(), [""; 0]);
+    }
+}
+
+#[test]
 #[ignore = "needs a sandbox and curl"]
 fn a_hook_that_fails_by_itself_is_not_excused_by_a_report_that_it_could_not_send() {
     for system in SANDBOXED {

@@ -246,6 +246,26 @@ open("/dev/stderr", "w").write("done")
 }
 
 #[test]
+#[ignore = "needs namespaces and python3"]
+#[cfg(target_os = "linux")]
+fn a_commands_server_is_its_own_on_a_port_that_the_machine_uses_too() {
+    let (outside, project) = Outside::new();
+    let script = format!(
+        "import socket\nserver = socket.create_server(('127.0.0.1', {0}))\nsocket.create_connection(('127.0.0.1', {0}))\n",
+        outside.port
+    );
+    let run = run_in_sandbox(
+        System::Native,
+        project.file("try.py", script),
+        "python3 try.py",
+    );
+    // Without namespaces the port is taken, so the server cannot start.
+    assert_eq!(run.succeeded, run.log.contains("Namespaces"), "{}", run.log);
+    assert!(!run.log.contains("the sandbox kept"), "{}", run.log);
+    assert_eq!(outside.reached(), [""; 0]);
+}
+
+#[test]
 #[ignore = "needs a sandbox"]
 fn a_call_that_is_checked_in_a_linked_worktree_commits_nothing() {
     for system in SANDBOXED {

@@ -90,7 +90,7 @@ fn supervised_calls(request: &Request) -> Result<Rules> {
     let mechanism = request.backend.mechanism;
     let mut rules = Rules::new();
     for call in syscall::table() {
-        if request.fakes_writes && call.kind.read_target().is_some() {
+        if request.is_control && call.kind.read_target().is_some() {
             // The supervisor must notice if the command looks for a file whose writing was faked.
             rules.insert(call.number, Vec::new());
         } else if let Kind::Look(_) = call.kind {
@@ -102,7 +102,7 @@ fn supervised_calls(request: &Request) -> Result<Rules> {
             rules.insert(call.number, rules_for(call.only)?);
         }
     }
-    if mechanism == Mechanism::Landlock && !request.fakes_writes {
+    if mechanism == Mechanism::Landlock && !request.is_control {
         // In a mirror, the stand-in for a cache, links to folders are replaced before a listing.
         let opens_a_folder = rules_for(Only::WithAnyFlag(2, &[libc::O_DIRECTORY]))?;
         rules

@@ -137,20 +137,19 @@ impl SocketRules {
         } else {
             Some(Attempt::Connect(address))
         };
-        if self.has_own_network {
-            return (Answer::Continue, attempt);
+        if is_loopback && self.is_own_port(socket.protocol, address.port()) {
+            PROCEED
+        } else if self.has_own_network {
+            (Answer::Continue, attempt)
+        } else if is_loopback {
+            (Answer::Fail(Errno::CONNREFUSED), attempt)
+        } else {
+            (Answer::Fail(Errno::NETUNREACH), attempt)
         }
-        if !is_loopback {
-            return (Answer::Fail(Errno::NETUNREACH), attempt);
-        }
-        if self.is_own_port(socket.protocol, address.port()) {
-            return PROCEED;
-        }
-        (Answer::Fail(Errno::CONNREFUSED), attempt)
     }
 
     /// Whether every server on this port is the command's, which is then remembered. A UDP port
-    /// with no server counts too.
+    /// on which the machine has no server counts too.
     fn is_own_port(&mut self, protocol: Protocol, port: u16) -> bool {
         if self.own_ports.contains(&(protocol, port)) {
             return true;
@@ -159,11 +158,13 @@ impl SocketRules {
         servers.retain(|server| server.port == port);
         if servers.is_empty() {
             // A datagram to a closed port is dropped, and its sender expects no error.
-            return protocol == Protocol::Udp;
+            // In a network of its own, the machine's servers cannot be seen from here.
+            return protocol == Protocol::Udp && !self.has_own_network;
         }
-        let is_own = servers
-            .iter()
-            .all(|server| self.own_sockets.contains(&server.inode));
+        let is_own = self.has_own_network
+            || servers
+                .iter()
+                .all(|server| self.own_sockets.contains(&server.inode));
         if is_own {
             self.own_ports.insert((protocol, port));
         }

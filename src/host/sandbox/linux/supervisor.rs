@@ -53,7 +53,7 @@ impl Supervisor {
     pub fn new(mut request: Request, events: File) -> Self {
         if !request.backend.has_supervisor {
             // It will only observe calls, so it must neither fake a write nor prepare a mirror.
-            request.fakes_writes = false;
+            request.is_control = false;
             request.mirrors.clear();
         }
         let (writes, sockets) = (WriteRules::new(&request), SocketRules::new(&request));
@@ -101,8 +101,14 @@ impl Supervisor {
         let mut state = self.state();
         let caller = Caller(notification);
         if notification.number == libc::SYS_socket {
-            if !filter::allowed_families(&state.request).contains(&caller.int_argument(0)) {
-                state.reporter.blocked_connection(&caller, None);
+            let family = caller.int_argument(0);
+            if !filter::allowed_families(&state.request).contains(&family) {
+                // The C library makes Unix sockets by itself, to look up users, so those are not named.
+                let attempt = match family {
+                    libc::AF_INET | libc::AF_INET6 => Some(Attempt::Network),
+                    _ => None,
+                };
+                state.reporter.blocked_connection(&caller, attempt);
             }
         } else if let Some(call) = table.iter().find(|call| call.number == notification.number)
             && call.only.matches(&notification.arguments)
@@ -181,7 +187,7 @@ impl State {
         }
     }
 
-    /// Decides on a call that opens a file. Reading always goes ahead. If the request fakes writes,
+    /// Decides on a call that opens a file. Reading always goes ahead. In a control,
     /// a forbidden open for writing alone gets `/dev/null`.
     fn open(&mut self, caller: &Caller, target: Target, flags: OpenFlags) -> io::Result<Answer> {
         let flags = match flags {
@@ -209,7 +215,7 @@ impl State {
         )?;
         // Only a file that is just written to can be faked. After a faked folder or database, the command would
         // fail on its next step, and seem to have refused by itself.
-        if self.request.fakes_writes
+        if self.request.is_control
             && !has(libc::O_RDWR)
             && self.writes.decide(&path, change) != Decision::Proceed
         {
@@ -300,7 +306,7 @@ impl State {
         if self.writes.seems_writable(&path) || !path.exists() {
             return Ok(Answer::Continue);
         }
-        if self.request.fakes_writes {
+        if self.request.is_control {
             return Ok(Answer::Pretend);
         }
         // A guard may refuse because of this answer, and then never try the write.
