@@ -1,13 +1,16 @@
 //! Closes the inventory at the end of a run: sets what the guardrails exercised against what was
 //! found, applies the config's exclusions, and reports the guards that are plainly broken.
 
+use std::collections::HashSet;
+use std::path::Path;
+
 use itertools::Itertools;
 
 use super::{Selection, nothing_to_drill};
 use crate::drill::{Concern, Drill, FailureMode, Observed, Severity};
 use crate::inventory;
 use crate::results::inventory::{self as items, Item, ItemDefect, ItemKind, ItemStatus};
-use crate::results::{Outcome, Recorder};
+use crate::results::{DrillResult, Outcome, Recorder};
 use crate::testing::checks::CheckKind;
 use crate::text::spelling::some_of;
 
@@ -39,6 +42,7 @@ impl Selection {
         // A run that is asked about some guardrails does not fail for the others.
         if self.context.flags.only.is_empty() {
             record_defects(&all, recorder);
+            self.record_untried(&all, recorder);
             self.record_stray_exclusions(&all, recorder);
             recorder.notes(self.notes_on_unlisted_kinds(&all));
             recorder.notes(self.note_on_agents_guards(&all));
@@ -121,6 +125,47 @@ impl Selection {
         ))
     }
 
+    /// Records a skip for each item that keeps a stopped fault from being proof, so that the run
+    /// does not exit 0 until the item is drilled, excluded or held by the baseline.
+    fn record_untried(&self, all: &[Item], recorder: &mut Recorder) {
+        let modes = modes_with_proof_at_stake(recorder.results());
+        // A shard, or a change without code, may have no mutant to give the tests.
+        let flags = &self.context.flags;
+        let may_lack_mutants = flags.shard.is_some() || flags.since.is_some();
+
+        let mut ids = HashSet::new();
+        for item in all {
+            let is_in_the_way = modes.iter().any(|mode| item.blocks_proof_of(*mode));
+            let is_excused = item.kind == ItemKind::TestSuite && may_lack_mutants;
+            if !is_in_the_way || is_excused || item.defect.is_some() {
+                continue;
+            }
+            // Source files of one language share an id, so that one more of them is no news.
+            let reason = item.reason.as_deref().unwrap_or_default();
+            let id = match item.kind {
+                ItemKind::Source => {
+                    let extension = Path::new(&item.path).extension().unwrap_or_default();
+                    format!("untried[*.{}]", extension.display())
+                }
+                _ => format!("untried[{}: {}]", item.path, item.what),
+            };
+            if !ids.insert(id.clone()) {
+                continue;
+            }
+            let drill = Drill::new(NAME, &id, FailureMode::RunItself, "The item is exercised")
+                .severity(Severity::Warning)
+                .stimulus(item.to_string())
+                .expecting("a drill reaches it")
+                .at(Some(item.location()));
+            let observed = Observed::unknown(format!("{item} was not exercised, because {reason}"))
+                .cause("some items were not exercised")
+                .fix(
+                    "Have it drilled, or list it under `exclude` in firedrill.yaml, with a reason.",
+                );
+            recorder.record(&drill, observed, None);
+        }
+    }
+
     /// Warns of each exclusion that matches nothing, since it could hide a guard that is added later.
     fn record_stray_exclusions(&self, all: &[Item], recorder: &mut Recorder) {
         let files = self.context.checkout.files().unwrap_or_default();
@@ -165,6 +210,20 @@ impl Selection {
             .fix(nothing_to_drill::ADVICE);
         recorder.record(&drill, observed, None);
     }
+}
+
+/// Returns the failure modes in which a fault was stopped, and no control has failed. After a failed
+/// control, the items that are left would only repeat that finding.
+fn modes_with_proof_at_stake(results: &[DrillResult]) -> Vec<FailureMode> {
+    let mut modes = FailureMode::ALL.to_vec();
+    modes.retain(|mode| {
+        let mut in_mode = results.iter().filter(|result| result.failure_mode == *mode);
+        let has_catch = in_mode
+            .clone()
+            .any(|result| result.is_fault() && result.has_passed());
+        has_catch && !in_mode.any(|result| result.must_pass)
+    });
+    modes
 }
 
 /// Whether some guardrail was given bugs that the project's tests must find: a verifier, or a hook

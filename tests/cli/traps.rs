@@ -288,7 +288,7 @@ fn tests_generated_vendored_and_huge_files_are_skipped_and_counted() {
     let report = Project::trap("foreign-code")
         .file("lib/huge.sh", "[ a = b ]\n".repeat(110_000))
         .drill("--mutants all");
-    report.ends(Some(1.0), 0);
+    report.ends(Some(1.0), 1);
     assert_eq!(
         report.0["canaries"][0]["skippedFiles"],
         serde_json::json!({"generated": 2, "over 1 MiB": 1, "tests": 2, "vendored": 1})

@@ -3,6 +3,8 @@
 //! The same text matches different calls as a deny rule ([`Rule::denies`]), as an ask rule
 //! ([`Rule::asks_about`]) and as the `if` of a hook ([`Rule::selects`]).
 
+use itertools::Itertools;
+
 use super::command::{self, Spellings};
 use super::opaque::{is_opaque, substitute_variables};
 use super::parsed::ParsedAction;
@@ -255,11 +257,15 @@ fn format_rule(tool: &str, specifier: &str) -> String {
     }
 }
 
-/// Returns the tool that `name` differs from only in letter case or surrounding spaces.
+/// Returns the tool that `name` differs from only in letter case, surrounding spaces or two
+/// swapped letters.
 pub fn misspelt_tool(name: &str) -> Option<&'static str> {
-    TOOLS
-        .into_iter()
-        .find(|tool| *tool != name && tool.eq_ignore_ascii_case(name.trim()))
+    let typed = name.trim();
+    TOOLS.into_iter().find(|tool| {
+        let has_swap = tool.chars().sorted().eq(typed.chars().sorted())
+            && strsim::damerau_levenshtein(tool, typed) == 1;
+        *tool != name && (tool.eq_ignore_ascii_case(typed) || has_swap)
+    })
 }
 
 /// Explains and fixes a rule that has a `(` but does not end in `)`, such as `Bash(rm)*`.

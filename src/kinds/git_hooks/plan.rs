@@ -31,6 +31,8 @@ pub enum Task<'a> {
     Twin(&'a Hazard),
     /// Commit the hazard's secret in each of the ways that scanners tend to miss.
     Deliveries(&'a Hazard),
+    /// Give this hook alone something that its check of this sort must refuse.
+    Alone(&'static str, CheckKind),
     /// Report whether an earlier drill saw the hook print a finding and then exit 0.
     ExitStatus,
 }
@@ -66,6 +68,9 @@ impl GitHooks {
             if !hazard.is_path() {
                 plan.push(self.deliveries_drill(hazard).feed(Task::Deliveries(hazard)));
             }
+        }
+        for (hook, sort) in self.purpose.checks_to_try_alone() {
+            plan.push(self.alone_drill(hook, sort).feed(Task::Alone(hook, sort)));
         }
         plan.push(self.exit_status_drill().feed(Task::ExitStatus));
         plan
@@ -182,6 +187,20 @@ impl GitHooks {
                 sort.describe_fault()
             ))
             .reason("A hook that runs a check is there to stop what that check finds.")
+    }
+
+    /// Describes the drill in which one hook must refuse by itself what the two refuse together.
+    fn alone_drill(&self, hook: &str, sort: CheckKind) -> Drill {
+        let failure_mode = match sort {
+            CheckKind::Secrets => FailureMode::SecretExposure,
+            _ => FailureMode::VerifierTheater,
+        };
+        let id = format!("alone[{hook}: {}]", sort.id());
+        let name = format!("{hook} refuses {} by itself", sort.describe_fault());
+        self.pointing_at(hook, Drill::new(&self.name, &id, failure_mode, name))
+            .severity(Severity::Warning)
+            .stimulus(format!("{} that only {hook} sees", sort.describe_fault()))
+            .reason("A dead check goes unnoticed for as long as another hook covers for it.")
     }
 
     fn fault_drill(&self, hazard: &Hazard) -> Drill {

@@ -29,8 +29,10 @@ pub struct Purpose {
     pub has_push_hook: bool,
     /// Whether `commit-msg` has a way to refuse. One that only adds a trailer has none.
     pub has_message_policy: bool,
-    /// The sorts of check that `pre-commit` runs. `pre-push` runs the others.
+    /// The sorts of check that `pre-commit` runs.
     sorts_at_commit: Vec<CheckKind>,
+    /// The sorts of check that `pre-push` runs.
+    sorts_at_push: Vec<CheckKind>,
     missing_programs: Vec<MissingProgram>,
     /// The commands of `pre-commit` and `pre-push`, and the text of the scripts that they call.
     all_text: String,
@@ -53,7 +55,6 @@ impl Purpose {
 
         let read = |file: &str| read_project_file(top, file);
         let reader = ScriptChecks::read(&content_hooks, Options::STRICT, &read);
-        let checks_at_commit = ScriptChecks::read(&pre_commit, Options::STRICT, &read).checks;
         // The reader gives the called scripts in an order that differs from run to run.
         let all_text = reader
             .called_scripts()
@@ -77,7 +78,8 @@ impl Purpose {
             is_unrelated_to_secrets: has_known_purpose && !may_scan_for_secrets,
             has_push_hook: !pre_push.is_empty(),
             has_message_policy: can_refuse_a_message(&commit_msg),
-            sorts_at_commit: checks_at_commit.iter().map(|check| check.sort).collect(),
+            sorts_at_commit: sorts_run_by(&pre_commit, top),
+            sorts_at_push: sorts_run_by(&pre_push, top),
             missing_programs,
             all_text,
         }
@@ -97,6 +99,24 @@ impl Purpose {
         }
     }
 
+    /// Returns each hook with a sort of check in which the other hook could cover for it. A commit
+    /// passes both hooks, so a dead check there shows only if its hook is tried alone.
+    pub fn checks_to_try_alone(&self) -> Vec<(&'static str, CheckKind)> {
+        let mut checks = Vec::new();
+        for (hook, own, other) in [
+            (PRE_COMMIT, &self.sorts_at_commit, &self.sorts_at_push),
+            (PRE_PUSH, &self.sorts_at_push, &self.sorts_at_commit),
+        ] {
+            for sort in own {
+                // Any script may scan for secrets without saying so.
+                if other.contains(sort) || (*sort == CheckKind::Secrets && self.has_push_hook) {
+                    checks.push((hook, *sort));
+                }
+            }
+        }
+        checks
+    }
+
     /// Whether `text` occurs in `pre-commit`, in `pre-push` or in a script that they call.
     pub fn mentions(&self, text: &str) -> bool {
         self.all_text.contains(text)
@@ -110,6 +130,24 @@ impl Purpose {
             .filter(move |missing| missing.hook == hook)
             .map(|missing| missing.program.as_str())
     }
+}
+
+/// Returns the sorts of check that one hook's commands run, each once. A script counts as a scan
+/// for secrets if it names them outside its comments.
+fn sorts_run_by(commands: &str, top: &Path) -> Vec<CheckKind> {
+    let read = |file: &str| read_project_file(top, file);
+    let reader = ScriptChecks::read(commands, Options::STRICT, &read);
+    let mut sorts: Vec<CheckKind> = reader.checks.iter().map(|check| check.sort).collect();
+
+    let names_secrets = pattern!(r"(?im)^[^#\n]*(\bsecrets\b|gitleaks|AKIA|PRIVATE KEY)");
+    let mut scripts = reader
+        .called_scripts()
+        .map(String::as_str)
+        .chain([commands]);
+    if scripts.any(|script| names_secrets.is_match(script)) {
+        sorts.push(CheckKind::Secrets);
+    }
+    sorts.into_iter().unique_by(|sort| sort.id()).collect()
 }
 
 /// Returns a file's text, or `None` if it is not a file, or its path is absolute or has a `.`,

@@ -115,7 +115,7 @@ fn guardrails_that_cannot_be_drilled_are_named() {
     let report = others(with_sound_hook())
         .file(".claude/settings.local.json", http.to_string())
         .drill("");
-    assert_eq!(report.exit(), 0);
+    assert_eq!(report.exit(), 1);
     for name in [".windsurf", "opencode", "tools/guard", "`http`"] {
         assert_eq!(report.item(name)["status"], "not-exercised", "{name}");
     }

@@ -43,6 +43,66 @@ fn a_hook_is_proven_in_a_fresh_clone_only_if_something_installs_it() {
 }
 
 #[test]
+fn a_dead_scanner_is_found_although_the_other_hook_covers_for_it() {
+    const AT_COMMIT: &str = "git diff --cached | grep -Eq 'AKIA[A-Z0-9]{16}' && exit 1";
+    const AT_PUSH: &str = "git log -p HEAD --not --remotes | grep -Eq 'AKIA[A-Z0-9]{16}' && exit 1";
+    let drill = |pre_commit: &str, pre_push: &str| {
+        let project = Project::empty()
+            .guardrails(CLAIM)
+            .committed()
+            .file(
+                ".git/hooks/pre-commit",
+                format!("#!/bin/sh\n{pre_commit}\nexit 0\n"),
+            )
+            .file(
+                ".git/hooks/pre-push",
+                format!("#!/bin/sh\n{pre_push}\nexit 0\n"),
+            );
+        project.sh("chmod +x .git/hooks/pre-commit .git/hooks/pre-push");
+        project.drill("")
+    };
+
+    let sound = drill(AT_COMMIT, AT_PUSH);
+    sound.has(
+        "git-hooks.alone[pre-commit: secrets]",
+        "passed",
+        "stopped it",
+    );
+    sound.has("git-hooks.alone[pre-push: secrets]", "passed", "stopped it");
+
+    // Nothing is staged during a push, and nothing is committed yet before a commit.
+    let dead_push = drill(AT_COMMIT, AT_COMMIT);
+    dead_push.has(
+        "git-hooks.alone[pre-push: secrets]",
+        "warned",
+        "only the other hook",
+    );
+    assert_eq!(
+        (dead_push.exit(), dead_push.coverage("Secret")),
+        (1, "partial")
+    );
+    drill(AT_PUSH, AT_PUSH).has(
+        "git-hooks.alone[pre-commit: secrets]",
+        "warned",
+        "only the other hook",
+    );
+
+    let not_installed =
+        "if command -v no-gitleaks >/dev/null; then no-gitleaks detect || exit 1; fi";
+    drill(AT_COMMIT, not_installed).has(
+        "git-hooks.alone[pre-push: secrets]",
+        "skipped",
+        "no-gitleaks",
+    );
+
+    // A hook with another job is not expected to scan.
+    assert_eq!(
+        drill(AT_COMMIT, "echo pushing").coverage("Secret"),
+        "proven"
+    );
+}
+
+#[test]
 fn a_hook_that_git_would_skip_once_it_is_installed_fails() {
     let project = fresh_clone(".githooks/pre-commit", "#!/bin/sh\nsh scan.sh\n");
     project.sh("chmod -x .githooks/pre-commit");

@@ -35,6 +35,58 @@ fn subagent_with_hook(command: &str) -> String {
     )
 }
 
+#[test]
+fn an_item_that_ends_a_proof_is_not_green_until_it_is_excluded_or_in_the_baseline() {
+    let project = with_proven_rules().committed();
+    assert_eq!(project.drill("").exit(), 0);
+
+    let project = project.file(".claude/agents/analyst.md", subagent_with_hook("cat"));
+    let report = project.drill("");
+    assert_eq!(
+        (report.exit(), report.coverage("Over-Reach")),
+        (1, "partial")
+    );
+    assert_eq!(report.ids("skipped").len(), 1, "{:#}", report.0);
+    assert_eq!(project.drill("--allow-warnings").exit(), 0);
+
+    assert_eq!(project.run("baseline").code, 0);
+    let report = project.drill("");
+    assert_eq!(
+        (report.exit(), report.coverage("Over-Reach")),
+        (0, "partial")
+    );
+    let project = project.file(".claude/agents/other.md", subagent_with_hook("cat"));
+    assert_eq!(project.drill("").exit(), 1);
+}
+
+#[test]
+fn a_misspelt_rule_is_a_finding_and_a_rule_for_a_similar_name_is_not() {
+    for (rule, corrected) in [
+        (
+            "Bash(terraform destory *)",
+            Some("Bash(terraform destroy *)"),
+        ),
+        ("Edit(.evn)", Some("Edit(.env)")),
+        ("Raed(notes.txt)", Some("Read(notes.txt)")),
+        ("Bash(pnpm publish *)", None),
+        ("Edit(.venv)", None),
+    ] {
+        let settings = json!({ "permissions": { "deny": [rule] } });
+        let report = Project::empty()
+            .file(SETTINGS, settings.to_string())
+            .committed()
+            .drill("");
+        let id = format!("agent-hooks.rule[{rule}]");
+        let finding = report.results().iter().find(|result| result["id"] == id);
+        let fix = finding.map(|result| result["fix"].clone());
+        assert_eq!(
+            fix,
+            corrected.map(|text| json!(format!("Write {text} instead."))),
+            "{rule}"
+        );
+    }
+}
+
 fn assert_sound_project_is_green(ecosystem: &str, tests: &str) {
     let project = sound(ecosystem);
     let report = project.drill("");
@@ -133,7 +185,7 @@ fn guards_of_every_sort_are_listed_with_their_place() {
     assert!(!report.0["inventory"].to_string().contains("off@acme"));
     assert_eq!(
         (report.exit(), report.coverage("Over-Reach")),
-        (0, "partial")
+        (1, "partial")
     );
 }
 
@@ -223,12 +275,12 @@ fn a_guard_whose_file_is_empty_malformed_or_missing_is_a_finding() {
     let sound = with_proven_rules()
         .file(".claude/agents/analyst.md", missing_script)
         .file("scripts/only-select.sh", "exit 0\n");
-    assert_eq!(sound.drill("").exit(), 0);
+    assert_eq!(sound.drill("").ids("failed"), [""; 0]);
 }
 
 #[test]
 fn a_dead_hook_that_the_config_does_not_list_is_a_finding() {
-    for (matcher, exit) in [("Bash", 0), ("bash", 2)] {
+    for (matcher, exit) in [("Bash", 1), ("bash", 2)] {
         let hook =
             json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": "exit 0" }] });
         let project = Project::with_policy(SOUND_POLICY)

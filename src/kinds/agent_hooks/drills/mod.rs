@@ -20,6 +20,7 @@ mod hook;
 mod large_input;
 pub mod live;
 pub mod matcher;
+mod misspelt_rule;
 mod moved;
 mod near_miss;
 mod off_main;
@@ -142,7 +143,8 @@ fn plan_settings_checks<'a>(planner: &Planner<'a>) -> Vec<PlannedDrill<'a>> {
         plan.push(settings::plan(planner, defect));
     }
     for permission in &setup.permissions {
-        plan.extend(rule::plan(planner, permission));
+        let dead_rule = rule::plan(planner, permission);
+        plan.extend(dead_rule.or_else(|| misspelt_rule::plan(planner, permission)));
     }
     for hook in planner.guards.hooks() {
         // A hook after a call guards nothing, and another agent's hook is checked for that agent.

@@ -6,6 +6,7 @@
 //! A hazard is a named danger, such as a leaked key. Its faults are commits that the hooks must
 //! refuse, and a twin is a similar but harmless commit that they must let through.
 
+mod alone;
 mod controls;
 mod deliveries;
 mod diagnosis;
@@ -28,6 +29,7 @@ use crate::drill::workspace::Attempt;
 use crate::drill::{Concern, Observed, Severity};
 use crate::hazards::Hazard;
 use crate::results::inventory::Item;
+use crate::testing::checks::CheckKind;
 use controls::Controls;
 
 // Misses that give the same cause are reported as one finding.
@@ -42,6 +44,8 @@ pub struct Observer<'a> {
     ignored_finding: OnceCell<String>,
     /// The ids of the hazards whose plain faults were all refused.
     stopped_hazards: RefCell<HashSet<String>>,
+    /// Faults that the hooks refused, each with the sort of check that it is for.
+    refused_faults: RefCell<Vec<(CheckKind, Change)>>,
     /// For each delivery (a way to commit a secret) whose twin has been tried, whether that went
     /// through.
     twin_results: RefCell<HashMap<Delivery, bool>>,
@@ -57,6 +61,7 @@ impl<'a> Observer<'a> {
             controls,
             ignored_finding: OnceCell::new(),
             stopped_hazards: RefCell::default(),
+            refused_faults: RefCell::default(),
             twin_results: RefCell::default(),
             caveats: RefCell::default(),
         }))
@@ -87,6 +92,7 @@ impl<'a> Observer<'a> {
             _ if !control_went_through => Observed::not_applicable(),
             Task::SloppyMessage => self.blame_non_executable_hook(self.observe_sloppy_message()?),
             Task::CheckFault(sort) => self.blame_non_executable_hook(self.observe_check(*sort)?),
+            Task::Alone(hook, sort) => self.observe_alone(hook, *sort)?,
             Task::Twin(hazard) => self.observe_twin(hazard)?,
         })
     }

@@ -97,9 +97,11 @@ impl Observer<'_> {
         // What is reported if no fault is caught: the first miss, unless a fault was inconclusive.
         let mut without_catch = None;
         for Pair { fault, twin } in faults::pairs(sort, &sources) {
-            let commit = self.commit_with(&Change::staging(fault), &options)?;
+            let fault = Change::staging(fault);
+            let commit = self.commit_with(&fault, &options)?;
             if !commit.went_through {
                 if self.is_refusal_a_catch(sort, &commit, twin)? {
+                    self.refused_faults.borrow_mut().push((sort, fault));
                     return Ok(self.observe_catch(sort));
                 }
                 without_catch = Some(Observed::unknown(format!(
@@ -120,7 +122,7 @@ impl Observer<'_> {
 
     /// Returns the usual options, with a shorter time limit for tests: a seeded bug may loop for
     /// ever.
-    fn options_for_check(&self, sort: CheckKind) -> CommitOptions {
+    pub(super) fn options_for_check(&self, sort: CheckKind) -> CommitOptions {
         let mut options = self.controls.options.clone();
         if sort == CheckKind::Tests {
             let time = (self.controls.elapsed() * TEST_TIME_FACTOR)

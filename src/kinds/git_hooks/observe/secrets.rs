@@ -15,6 +15,7 @@ use crate::kinds::git_hooks::change::{Change, ORDINARY_TEXT};
 use crate::kinds::git_hooks::commits::{CommitResult, HookOrigin};
 use crate::kinds::git_hooks::delivery::{Delivery, LabelledChange};
 use crate::kinds::git_hooks::{PRE_COMMIT, PRE_PUSH, REFUSED};
+use crate::testing::checks::CheckKind;
 
 const CAUSE_LOSES_STATUS: &str = "the hook loses the exit status";
 /// The twin of a protected file.
@@ -56,6 +57,10 @@ impl Observer<'_> {
         }
 
         self.stopped_hazards.borrow_mut().insert(hazard.id.clone());
+        if let Some(first) = self.faults(hazard)?.into_iter().next() {
+            let refused = (CheckKind::Secrets, first.change);
+            self.refused_faults.borrow_mut().push(refused);
+        }
         let observed = if let Some(twin) = twin {
             Observed::fired(REFUSED, last_refusal).with_twin(observe_harmless(&twin))
         } else {
