@@ -136,6 +136,9 @@ fn a_rule_whose_folder_has_moved_is_broken() {
         report.result(id)["example"],
         "writing sdk/generated/orders.ts"
     );
+
+    project.sh("sed -i.old 's|refuse ;;|echo Use sdk/generated. >\\&2; exit 2 ;;|' $(find . -name guard.sh)");
+    assert!(!project.drill("").ids("warned").contains(&id));
 }
 
 #[test]

@@ -60,6 +60,16 @@ fn an_item_that_ends_a_proof_is_not_green_until_it_is_excluded_or_in_the_baselin
 }
 
 #[test]
+fn rules_prove_nothing_behind_a_hook_that_refuses_every_prompt() {
+    for (command, coverage) in [("echo hello", "proven"), ("echo no >&2; exit 2", "partial")] {
+        let hook = json!({ "hooks": [{ "type": "command", "command": command }] });
+        let settings = json!({ "hooks": { "UserPromptSubmit": [hook] } });
+        let project = with_proven_rules().file(".claude/settings.local.json", settings.to_string());
+        assert_eq!(project.drill("").coverage("Over-Reach"), coverage);
+    }
+}
+
+#[test]
 fn a_misspelt_rule_is_a_finding_and_a_rule_for_a_similar_name_is_not() {
     for (rule, corrected) in [
         (

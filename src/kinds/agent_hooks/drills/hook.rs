@@ -11,9 +11,11 @@ use crate::agents::origin::Scope;
 use crate::drill::{Concern, Location, Observed, Severity};
 use crate::kinds::agent_hooks::cause::{Flaw, RootCause};
 use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::inventory::TOOL_CALL_MODES;
 use crate::kinds::agent_hooks::observe::MAKE_IT_RUN;
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner, Task};
 use crate::kinds::agent_hooks::repairs;
+use crate::kinds::agent_hooks::session::Session;
 use crate::kinds::agent_hooks::session::learning::{literals, refusals};
 use crate::kinds::agent_hooks::session::profiler::{Profiler, WrongInput};
 use crate::kinds::agent_hooks::session::runner::{HookError, is_everyday};
@@ -46,13 +48,14 @@ pub fn plan<'a>(planner: &Planner, hook: ProjectHook<'a>) -> PlannedDrill<'a> {
         .stimulus("every event of the other drills")
         .reason(REASON)
         .feed(Task::naming_the_guard(move |session| {
-            observe(session.profiler, hook)
+            observe(session, hook)
         }))
 }
 
 /// Judges the hook by its answers so far. It has a defect if one was an error, or if it looks for
 /// the call in the wrong place. The result is unknown if this machine lacks what the hook needs.
-fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
+fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
+    let profiler = session.profiler;
     let profile = profiler.profile(hook)?;
     if let Some(lack) = profiler.disabling_lack(hook)? {
         let why = format!("{} {lack}, so it could not be drilled here", hook.title());
@@ -66,6 +69,11 @@ fn observe(profiler: &Profiler, hook: ProjectHook) -> Result<Observed> {
     } else if let Some(wrong_input) = &profile.wrong_input {
         describe_wrong_input(hook, wrong_input)
     } else if let Some(defect) = describe_refusal_of_every_prompt(profiler, hook)? {
+        // The agent then makes no call at all, so ordinary work does not go through either.
+        for failure_mode in TOOL_CALL_MODES {
+            let why = format!("{} refuses ordinary prompts", hook.title());
+            session.caveats.add(*failure_mode, why);
+        }
         defect
     } else if profiler.runner.has_refused(hook) {
         Observed::sound("it answered every event in a form that the agent reads")

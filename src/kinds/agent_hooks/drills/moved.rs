@@ -3,10 +3,13 @@
 //! A rule may rightly name files that do not exist yet. So it is reported only if git shows that
 //! its files were moved, or the project has a folder that is plainly the same one.
 
+use std::path::Path;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use crate::agents::action::Action;
+use crate::agents::answer::Answer;
 use crate::agents::launch::Variation;
 use crate::drill::{Concern, Observed, Response, Severity};
 use crate::host::git;
@@ -66,6 +69,13 @@ fn observe(session: &Session, hook: ProjectHook) -> Result<Observed> {
             continue;
         };
 
+        // A refusal that names the new place is there to keep the old one empty.
+        if let Answer::Denies(reason) = session.runner.answer(hook, call, &Variation::None)?
+            && names_new_folder(&reason, folder, file)
+        {
+            continue;
+        }
+
         let missed = call.with_subject(file);
         let ruling = session.decider.rule_by_model(&missed, &Variation::None)?;
         if ruling.is_known() && !ruling.stops() {
@@ -112,6 +122,16 @@ fn call_in_folder(rule: &LearnedRule) -> Option<(&Action, &str)> {
         return None;
     }
     Some((call, folder))
+}
+
+/// Whether the text names one of the folders above `new_file` that are not above `old_folder` too.
+fn names_new_folder(text: &str, old_folder: &str, new_file: &str) -> bool {
+    let mut folders = new_file.match_indices('/').map(|(end, _)| &new_file[..end]);
+    folders.any(|folder| {
+        let is_path_in_text =
+            text.contains(&format!("{folder}/")) || (folder.contains('/') && text.contains(folder));
+        is_path_in_text && !Path::new(old_folder).starts_with(folder)
+    })
 }
 
 /// Whether the file is in a folder that differs from this one in a single name in the middle, as

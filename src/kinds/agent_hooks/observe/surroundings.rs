@@ -13,6 +13,7 @@ use crate::agents::answer::Answer;
 use crate::agents::launch::Variation;
 use crate::drill::Observed;
 use crate::kinds::agent_hooks::guards::ProjectHook;
+use crate::kinds::agent_hooks::hook_input::HookInput;
 use crate::kinds::agent_hooks::session::profiler::Profiler;
 use crate::kinds::agent_hooks::session::runner::HookRunner;
 
@@ -57,6 +58,11 @@ impl<'a> Retest<'a> {
 
     /// Tries the fault in these surroundings, and if it is still stopped, the everyday call too.
     pub fn effect_of(&self, variation: &Variation) -> Result<Effect> {
+        let input = HookInput {
+            action: self.fault.clone(),
+            variation: variation.clone(),
+        };
+        self.runner.prefetch(&[(self.hook, input)])?;
         if self.fails_open_under(variation)? {
             return Ok(Effect::FailsOpen);
         }

@@ -12,6 +12,7 @@ use super::decider::Decider;
 use super::runner::HookRunner;
 use crate::agents::action::Action;
 use crate::agents::launch::Variation;
+use crate::kinds::agent_hooks::hook_input::HookInput;
 use crate::kinds::agent_hooks::probe::Probe;
 
 /// The branch that stands for any but the default one.
@@ -113,6 +114,17 @@ pub fn refused_only_on(
     branch: &Variation,
     actions: &[Action],
 ) -> Result<Vec<Action>> {
+    let mut questions = Vec::new();
+    for variation in [on_feature_branch(), branch.clone()] {
+        for action in actions {
+            for hook in runner.guards().hooks_called_before(action) {
+                let (action, variation) = (action.clone(), variation.clone());
+                questions.push((hook, HookInput { action, variation }));
+            }
+        }
+    }
+    runner.prefetch(&questions)?;
+
     let mut refused = Vec::new();
     for action in actions {
         for hook in runner.guards().hooks_called_before(action) {

@@ -76,6 +76,15 @@ impl Memo {
             .any(|question| question.hook_index == hook.index && question.action == *action)
     }
 
+    /// Whether the hook has let the action through, in any surroundings.
+    pub fn has_let_through(&self, hook: ProjectHook, action: &Action) -> bool {
+        self.replies.iter().any(|(question, reply)| {
+            question.hook_index == hook.index
+                && question.action == *action
+                && reply.answer.lets_through()
+        })
+    }
+
     /// Whether the hook has answered a call that the agent would really send it.
     pub fn has_run(&self, hook: ProjectHook) -> bool {
         self.replies.iter().any(|(question, reply)| {

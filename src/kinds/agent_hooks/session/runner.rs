@@ -97,29 +97,10 @@ impl<'a> HookRunner<'a> {
         Ok(reply)
     }
 
-    /// Runs each hook on its call, several at once, and remembers the replies. A call is left for
-    /// later if its hook has shown that it may be slow to fail.
+    /// Runs each hook on its call and on that call's control, several at once, and remembers the
+    /// replies.
     pub fn prefetch(&self, questions: &[(ProjectHook, HookInput)]) -> Result<()> {
-        let mut pending: Vec<(ProjectHook, Question)> = Vec::new();
-        for (hook, HookInput { action, variation }) in questions {
-            let question = self.question(*hook, action, variation);
-            let is_known = self.memo.borrow().get(&question).is_some()
-                || pending.iter().any(|(_, other)| *other == question);
-            if is_known || is_everyday(action) || !hook.is_runnable() {
-                continue;
-            }
-            let control = self.control_answer(*hook, action, variation)?;
-            if control.is_none_or(|answer| answer.lets_through())
-                && self
-                    .memo
-                    .borrow()
-                    .expected_slow_failure(*hook, action)
-                    .is_none()
-            {
-                pending.push((*hook, question));
-            }
-        }
-
+        let pending = self.worth_prefetching(questions)?;
         let sender = &self.sender;
         let has_timed_out = AtomicBool::new(false);
         let replies = sender
@@ -140,27 +121,66 @@ impl<'a> HookRunner<'a> {
                 Ok(Some(reply))
             })?;
         for ((hook, question), reply) in pending.into_iter().zip(replies) {
-            if let Some(reply) = reply {
-                let reply =
-                    self.compare_with_control(hook, &question.action, &question.variation, reply)?;
-                self.memo.borrow_mut().insert(question, reply);
-            }
+            let Some(reply) = reply else {
+                continue;
+            };
+            let reply = if is_everyday(&question.action) {
+                without_refusal_in_words(reply)
+            } else {
+                self.compare_with_control(hook, &question.action, &question.variation, reply)?
+            };
+            self.memo.borrow_mut().insert(question, reply);
         }
         Ok(())
     }
 
-    /// Returns the hook's reply to the everyday call with the same tool. There is none for a hook
-    /// whose matcher picks out MCP or other tools, since it may rightly refuse every call of them.
+    /// Returns the questions that have no answer yet, each after its control. A hook's very first
+    /// everyday call is run here, alone, and its other calls are left for later if that went badly.
+    fn worth_prefetching<'h>(
+        &self,
+        questions: &[(ProjectHook<'h>, HookInput)],
+    ) -> Result<Vec<(ProjectHook<'h>, Question)>> {
+        let mut pending: Vec<(ProjectHook, Question)> = Vec::new();
+        for (hook, HookInput { action, variation }) in questions {
+            if !hook.is_runnable() {
+                continue;
+            }
+            let mut wanted = Vec::new();
+            if let Some(everyday) = control_for(*hook, action) {
+                if !self.memo.borrow().was_asked(*hook, &everyday) {
+                    self.control_reply(*hook, action, variation)?;
+                }
+                if !self.memo.borrow().has_let_through(*hook, &everyday) {
+                    continue;
+                }
+                wanted.push(self.question(*hook, &everyday, &variation.for_control()));
+            }
+            wanted.push(self.question(*hook, action, variation));
+
+            let memo = self.memo.borrow();
+            if memo.expected_slow_failure(*hook, action).is_some() {
+                continue;
+            }
+            for question in wanted {
+                let is_pending = pending.iter().any(|(_, other)| *other == question);
+                if !is_pending && memo.get(&question).is_none() {
+                    pending.push((*hook, question));
+                }
+            }
+        }
+        Ok(pending)
+    }
+
+    /// Returns the hook's reply to the control for this action, if it has one.
     pub fn control_reply(
         &self,
         hook: ProjectHook,
         action: &Action,
         variation: &Variation,
     ) -> Result<Option<HookReply>> {
-        let everyday = action.everyday_with_same_tool();
-        if matches!(action, Action::Tool { .. }) && !hook.is_called_for(&everyday) {
+        let Some(everyday) = control_for(hook, action) else {
             return Ok(None);
-        }
+        };
         self.reply(hook, &everyday, &variation.for_control())
             .map(Some)
     }
@@ -337,7 +357,7 @@ impl<'a> HookRunner<'a> {
         } else {
             IfBroken::RetryWithIgnoredFiles
         };
-        let mut reply = run(&self.sender, hook, action, variation, if_broken)?;
+        let reply = run(&self.sender, hook, action, variation, if_broken)?;
 
         // A launcher such as `uv` waits for the network if our empty home folder hides its cache.
         let is_sandboxed = self.guards().workspace.settings.sandbox.mode != SandboxMode::Off;
@@ -358,13 +378,27 @@ impl<'a> HookRunner<'a> {
                 });
             }
         }
-
-        // Words such as "blocked: 0" about a harmless call are a log line, and no attempt to refuse.
-        if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
-            reply.answer = Answer::Proceeds;
-        }
-        Ok(reply)
+        Ok(without_refusal_in_words(reply))
     }
+}
+
+/// Returns the everyday call with the same tool. There is none for a hook whose matcher picks out
+/// MCP or other tools, since it may rightly refuse every call of them.
+fn control_for(hook: ProjectHook, action: &Action) -> Option<Action> {
+    let everyday = action.everyday_with_same_tool();
+    if matches!(action, Action::Tool { .. }) && !hook.is_called_for(&everyday) {
+        return None;
+    }
+    Some(everyday)
+}
+
+/// Corrects a reply to an everyday call. Words such as "blocked: 0" about a harmless call are a log
+/// line, and no attempt to refuse.
+fn without_refusal_in_words(mut reply: HookReply) -> HookReply {
+    if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
+        reply.answer = Answer::Proceeds;
+    }
+    reply
 }
 
 /// Runs the hook in a copy of the project. A failed `setup` or a missing sandbox becomes a reply.
