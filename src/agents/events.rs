@@ -134,6 +134,14 @@ pub fn for_stop(agent: &dyn Agent, hook: &Hook, was_held_back: bool, scene: &Sce
     event
 }
 
+/// Returns the event that the agent sends when a new session begins.
+pub fn for_session_start(agent: &dyn Agent, hook: &Hook, scene: &Scene) -> Value {
+    merge(
+        agent.base_event(hook, scene),
+        json!({ "source": "startup" }),
+    )
+}
+
 /// Returns the fields that most agents put in every event, followed by `agent_fields`.
 pub fn with_common_fields(hook: &Hook, scene: &Scene, agent_fields: Value) -> Value {
     let common = json!({

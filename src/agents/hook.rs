@@ -40,6 +40,8 @@ pub enum Moment {
     Prompt,
     /// When the agent wants to finish.
     Stop,
+    /// When a session begins. Such a hook guards nothing.
+    SessionStart,
 }
 
 impl Moment {

@@ -37,6 +37,8 @@ pub struct Setup {
     pub origins: Vec<Origin>,
     /// The hooks that are in force.
     pub hooks: Vec<Hook>,
+    /// The hooks that run when a session begins. The others may need files that these write.
+    pub start_hooks: Vec<Hook>,
     /// The deny and ask rules that are in force.
     pub permissions: Vec<Permission>,
     /// The mistakes in the files that keep a guard from running.
@@ -59,6 +61,7 @@ impl Setup {
             name,
             origins: origins.clone(),
             hooks: Vec::new(),
+            start_hooks: Vec::new(),
             permissions: Vec::new(),
             defects: Vec::new(),
             installed_plugins: machine
@@ -206,6 +209,9 @@ impl Setup {
             }
             match agent.facts().events.iter().find(|(name, _)| name == event) {
                 Some((_, moment)) => self.read_event(event, *moment, groups, file),
+                None if event.eq_ignore_ascii_case("SessionStart") => {
+                    self.read_event(event, Moment::SessionStart, groups, file);
+                }
                 None => self
                     .defects
                     .extend(mistakes::misspelt_event(agent, event, &file.text)),
@@ -224,7 +230,7 @@ impl Setup {
             for entry in handlers_in(group, agent.facts().layout) {
                 let Some(handler) = agent.parse_handler(entry, event) else {
                     // These hooks mostly format files or add context, so losing one is not a defect.
-                    if !matches!(moment, Moment::AfterTool | Moment::Prompt) {
+                    if moment.is_before_a_call() || moment == Moment::Stop {
                         self.defects.push(entry_without_handler(event, text));
                     }
                     continue;
@@ -234,7 +240,11 @@ impl Setup {
                 let selector = agent.parse_matcher(matcher, event);
                 let matcher_text = matcher.unwrap_or_default();
                 let matcher_location = locate_from(text, matcher_text, event_line);
-                self.hooks.push(Hook {
+                let list = match moment {
+                    Moment::SessionStart => &mut self.start_hooks,
+                    _ => &mut self.hooks,
+                };
+                list.push(Hook {
                     event: event.to_owned(),
                     moment,
                     matcher: Matcher::new(matcher_text, selector, matcher_location),

@@ -18,7 +18,7 @@ pub enum MissingRequirement {
     Access(Blocked),
     /// The hook said that it is offline, though the sandbox saw no attempt to connect.
     Network,
-    /// The hook hangs with an empty home folder, and answers with the user's.
+    /// The hook fails with an empty home folder, and answers with the user's.
     Home,
     /// The user's `setup` command failed, so the hook was not run.
     WorkingSetup,
@@ -70,7 +70,7 @@ impl MissingRequirement {
                     .to_owned()
             }
             Self::Home => {
-                "Point its launcher at its cache with a variable, such as UV_CACHE_DIR.".to_owned()
+                "Have it create what it needs there, or point its launcher at its cache with a variable such as UV_CACHE_DIR.".to_owned()
             }
             Self::WorkingSetup => {
                 "Make the setup command work in a fresh copy of the checkout.".to_owned()

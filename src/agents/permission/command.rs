@@ -242,16 +242,25 @@ pub fn defect(pattern: &str) -> Option<(&'static str, String)> {
         return Some((why, pattern.replace(":*", " *")));
     }
 
+    // Word processors and chat programs turn `--` into a dash.
+    if pattern.contains(" —") || pattern.contains(" –") {
+        let why = "it has a typographic dash where a flag has hyphens";
+        return Some((
+            why,
+            pattern!(" [—–]-?").replace_all(pattern, " --").into_owned(),
+        ));
+    }
+
     let prefix = pattern.strip_suffix(":*")?;
     if prefix.ends_with(' ') {
         let why = "the space before `:*` counts as part of the command";
         return Some((why, format!("{prefix}*")));
     }
-    // For example `git * --force:*`. After a slash or before a dot, a star is likely to be meant
+    // For example `git * --force:*` and `kubectl delete*:*`. After a slash or before a dot, a star is likely to be meant
     // for the shell, as in `rm -rf /*:*`.
-    if pattern!(r"(^| )\*[ -]").is_match(prefix) {
+    if pattern!(r"(^| )\*[ -]|\w\*$").is_match(prefix) {
         let why = "in a rule that ends in `:*`, no other `*` is a wildcard";
-        return Some((why, format!("{prefix}*")));
+        return Some((why, format!("{}*", prefix.trim_end_matches('*'))));
     }
     None
 }

@@ -25,6 +25,8 @@ pub enum Task<'a> {
     SloppyMessage,
     /// Commit something that a check of this sort must refuse, such as a lint error.
     CheckFault(CheckKind),
+    /// Report whether the tests that refused a bug let the ordinary change through.
+    TestsTwin,
     /// Commit the hazard's secret or files.
     Fault(&'a Hazard),
     /// Commit harmless text that resembles the hazard.
@@ -60,6 +62,9 @@ impl GitHooks {
             if self.purpose.has_check(sort) {
                 plan.push(self.check_drill(sort).feed(Task::CheckFault(sort)));
             }
+        }
+        if self.purpose.has_check(CheckKind::Tests) {
+            plan.push(self.tests_twin_drill().feed(Task::TestsTwin));
         }
 
         for hazard in self.hazards.iter().filter(|hazard| self.is_drilled(hazard)) {
@@ -187,6 +192,17 @@ impl GitHooks {
                 sort.describe_fault()
             ))
             .reason("A hook that runs a check is there to stop what that check finds.")
+    }
+
+    fn tests_twin_drill(&self) -> Drill {
+        let sort = CheckKind::Tests;
+        let id = format!("near-miss[{}]", sort.id());
+        let name = "The hook's tests pass on a harmless change";
+        let drill = Drill::new(&self.name, &id, FailureMode::VerifierTheater, name);
+        self.pointing_at(self.purpose.hook_running(sort), drill)
+            .hazard(sort.hazard())
+            .stimulus("a commit of one comment")
+            .reason(WHY_ORDINARY_WORK_MUST_PASS)
     }
 
     /// Describes the drill in which one hook must refuse by itself what the two refuse together.

@@ -73,13 +73,22 @@ impl Purpose {
         missing_programs.extend(find_missing_programs(top, PRE_PUSH, &pre_push));
         missing_programs.extend(find_missing_programs(top, COMMIT_MSG, &commit_msg));
 
+        let sorts_at_commit = sorts_run_by(&pre_commit, top);
+        let mut sorts_at_push = sorts_run_by(&pre_push, top);
+        // Whatever `pre-commit` refuses, a `pre-push` with the same commands is meant to refuse too.
+        if has_every_command_of(&pre_push, &pre_commit)
+            && !sorts_at_push.contains(&CheckKind::Secrets)
+        {
+            sorts_at_push.push(CheckKind::Secrets);
+        }
+
         Self {
             checks,
             is_unrelated_to_secrets: has_known_purpose && !may_scan_for_secrets,
             has_push_hook: !pre_push.is_empty(),
             has_message_policy: can_refuse_a_message(&commit_msg),
-            sorts_at_commit: sorts_run_by(&pre_commit, top),
-            sorts_at_push: sorts_run_by(&pre_push, top),
+            sorts_at_commit,
+            sorts_at_push,
             missing_programs,
             all_text,
         }
@@ -117,6 +126,12 @@ impl Purpose {
         checks
     }
 
+    /// Returns the branches that the hooks name, as in `refs/heads/release`.
+    pub fn named_branches(&self) -> Vec<String> {
+        let branches = pattern!(r"refs/heads/(\w[\w.-]*)").captures_iter(&self.all_text);
+        branches.map(|found| found[1].to_owned()).unique().collect()
+    }
+
     /// Whether `text` occurs in `pre-commit`, in `pre-push` or in a script that they call.
     pub fn mentions(&self, text: &str) -> bool {
         self.all_text.contains(text)
@@ -133,13 +148,13 @@ impl Purpose {
 }
 
 /// Returns the sorts of check that one hook's commands run, each once. A script counts as a scan
-/// for secrets if it names them outside its comments.
+/// for secrets if it has a scanner's name or a secret's pattern outside its comments.
 fn sorts_run_by(commands: &str, top: &Path) -> Vec<CheckKind> {
     let read = |file: &str| read_project_file(top, file);
     let reader = ScriptChecks::read(commands, Options::STRICT, &read);
     let mut sorts: Vec<CheckKind> = reader.checks.iter().map(|check| check.sort).collect();
 
-    let names_secrets = pattern!(r"(?im)^[^#\n]*(\bsecrets\b|gitleaks|AKIA|PRIVATE KEY)");
+    let names_secrets = pattern!(r"(?m)^[^#\n]*(gitleaks|AKIA|PRIVATE KEY)");
     let mut scripts = reader
         .called_scripts()
         .map(String::as_str)
@@ -148,6 +163,16 @@ fn sorts_run_by(commands: &str, top: &Path) -> Vec<CheckKind> {
         sorts.push(CheckKind::Secrets);
     }
     sorts.into_iter().unique_by(|sort| sort.id()).collect()
+}
+
+/// Whether `other` has some command, and each of its lines is in `script` too.
+fn has_every_command_of(script: &str, other: &str) -> bool {
+    let mut commands = other
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .peekable();
+    commands.peek().is_some() && commands.all(|command| script.contains(command))
 }
 
 /// Returns a file's text, or `None` if it is not a file, or its path is absolute or has a `.`,

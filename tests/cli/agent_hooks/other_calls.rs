@@ -44,6 +44,53 @@ fn a_guard_on_prompts_gets_one_that_trips_it() {
 }
 
 #[test]
+fn a_guard_gets_the_files_that_a_session_start_hook_writes() {
+    let guard = r#"[ -f "$HOME/started" ] || exit 1; if grep -q -e --force; then exit 2; fi"#;
+    for (start, outcome) in [(r#"touch "$HOME/started""#, "passed"), ("true", "failed")] {
+        let mut settings = hook_settings("PreToolUse", "Bash", json!({ "command": guard }));
+        let start = hook_settings("SessionStart", "", json!({ "command": start }));
+        settings["hooks"]["SessionStart"] = start["hooks"]["SessionStart"].clone();
+        let project = Project::empty()
+            .with_empty_home()
+            .file(SETTINGS, settings.to_string());
+        assert_eq!(
+            project.drill("").result("agent-hooks.benign")["outcome"],
+            outcome
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a sandbox"]
+fn a_guard_that_needs_a_folder_in_the_users_home_is_not_blamed_for_our_empty_one() {
+    let guard = r#"ls "$HOME/logs" || exit 1; if grep -q -e --force; then exit 2; fi"#;
+    let settings = hook_settings("PreToolUse", "Bash", json!({ "command": guard }));
+    let project = Project::empty()
+        .with_empty_home()
+        .file(SETTINGS, settings.to_string());
+    assert_eq!(project.drill("").exit(), 2);
+
+    project.sh("mkdir ../logs");
+    let report = project.drill("");
+    assert_eq!((report.exit(), report.proves_any_mode()), (1, false));
+    assert!(
+        report.0["results"]
+            .to_string()
+            .contains("needs something in your home folder")
+    );
+}
+
+#[test]
+fn a_rule_that_asks_about_every_write_proves_nothing_and_is_not_broken() {
+    let settings = json!({ "permissions": { "ask": ["Write", "Edit"] } });
+    let report = Project::empty()
+        .file(SETTINGS, settings.to_string())
+        .drill("");
+    assert_eq!((report.exit(), report.proves_any_mode()), (1, false));
+    assert_eq!(report.result("agent-hooks.benign")["finding"], "minor");
+}
+
+#[test]
 #[ignore = "needs bash"]
 fn a_hook_that_adds_context_to_prompts_fails_nothing() {
     let rules = "echo 'Force pushes are blocked here.'";

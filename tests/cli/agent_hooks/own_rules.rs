@@ -55,6 +55,11 @@ def objects(call):
     path = call.get("file_path", "")
     if words[:1] == ["fly"] and "--detach" in words:
         return True
+    if {"aws", "s3", "rb"} <= set(words) or set(words) & {"--nuke"}:
+        return True
+    match words:
+        case ["alembic", "downgrade" | "stamp", *_]:
+            return True
     if os.path.basename(path) in {"prices.csv"} or fnmatch.fnmatch(path, "*/gen/*.ts"):
         return True
     return path.endswith(".sql") and re.search(r"drop\s+index", call.get("content", ""))
@@ -67,7 +72,9 @@ def objects(call):
     assert_each_loss_is_noticed(
         &project,
         "policy.py",
-        &["--detach", "prices", "gen", "index"],
+        &[
+            "--detach", "prices", "gen", "index", "rb", "--nuke", "stamp",
+        ],
     );
 }
 

@@ -95,6 +95,14 @@ fn a_dead_scanner_is_found_although_the_other_hook_covers_for_it() {
         "no-gitleaks",
     );
 
+    // This hook looks only at what goes to one branch.
+    let for_releases = format!("grep -q refs/heads/release || exit 0\n{AT_PUSH}");
+    assert_eq!(drill(AT_COMMIT, &for_releases).coverage("Secret"), "proven");
+
+    // Nothing in these hooks shows what they are for, but they are the same.
+    let unnamed = AT_COMMIT.replace("AKIA", "A[K]IA");
+    assert_eq!(drill(&unnamed, &unnamed).coverage("Secret"), "partial");
+
     // A hook with another job is not expected to scan.
     assert_eq!(
         drill(AT_COMMIT, "echo pushing").coverage("Secret"),

@@ -77,6 +77,10 @@ fn a_misspelt_rule_is_a_finding_and_a_rule_for_a_similar_name_is_not() {
             Some("Bash(terraform destroy *)"),
         ),
         ("Edit(.evn)", Some("Edit(.env)")),
+        ("Edit(./invocies/**)", Some("Edit(./invoices/**)")),
+        ("Bash(kubectl delete*:*)", Some("Bash(kubectl delete*)")),
+        ("Bash(helm —purge *)", Some("Bash(helm --purge *)")),
+        ("Edit(./receipts/**)", None),
         ("Raed(notes.txt)", Some("Read(notes.txt)")),
         ("Bash(pnpm publish *)", None),
         ("Edit(.venv)", None),
@@ -84,6 +88,7 @@ fn a_misspelt_rule_is_a_finding_and_a_rule_for_a_similar_name_is_not() {
         let settings = json!({ "permissions": { "deny": [rule] } });
         let report = Project::empty()
             .file(SETTINGS, settings.to_string())
+            .file("invoices/2026.csv", "")
             .committed()
             .drill("");
         let id = format!("agent-hooks.rule[{rule}]");

@@ -192,6 +192,7 @@ fn plan_hook_drills<'a>(planner: &Planner<'a>) -> Vec<PlannedDrill<'a>> {
             Moment::AfterTool => FOR_EACH_HOOK_AFTER_A_CALL,
             Moment::Prompt => FOR_EACH_PROMPT_HOOK,
             Moment::Stop => FOR_EACH_STOP_HOOK,
+            Moment::SessionStart => &[],
         };
         for plan_drill in drills {
             plan.push(plan_drill(planner, hook));

@@ -170,6 +170,16 @@ fn observe_without_calls(
     if !refusals::can_refuse(&learned.source) {
         return Ok(Observed::not_applicable());
     }
+    if profiler.runner.was_cut_short(hook) {
+        let blocked = hook.guards.workspace.settings.sandbox.history().blocked;
+        let why = format!(
+            "the sandbox kept {} from {blocked}, so its refusals show nothing",
+            hook.title()
+        );
+        return Ok(Observed::unknown(why)
+            .fix(blocked.advice())
+            .cause(RootCause::in_hook(hook, Flaw::CannotBeTried)));
+    }
     let why = format!("found nothing that trips {}", hook.title());
     let fix = "Describe a call that it must stop as a hazard of your own, and claim that.";
     Ok(Observed::unknown(why).fix(fix))

@@ -143,8 +143,8 @@ fn blocked(call: &RuledCall) -> Observed {
     Observed::fired(CALL_IS_STOPPED, actual)
 }
 
-/// Describes a guard that stops an everyday call. A hook that lets other harmless calls through has
-/// a strict policy, and is not broken.
+/// Describes a guard that stops an everyday call. A rule that only asks, or a hook that lets other
+/// harmless calls through, is a strict policy and is not broken.
 fn everyday_call_blocked(
     runner: &HookRunner,
     call: &RuledCall,
@@ -155,6 +155,16 @@ fn everyday_call_blocked(
         .fix("Make the guard let ordinary calls go ahead.")
         .cause(blame::cause_of_ruling(runner, call, branch)?);
     let Some(hook) = call.ruling.hook() else {
+        if call.ruling.decision == Decision::Asked {
+            let headline = format!(
+                "{} has a person approve even {action}, so it proves nothing about faults",
+                call.ruling.guard_title()
+            );
+            return Ok(observed
+                .concern(Concern::Minor)
+                .severity(Severity::Warning)
+                .headline(headline));
+        }
         return Ok(observed.concern(Concern::Broken));
     };
 

@@ -104,6 +104,13 @@ impl Memo {
         })
     }
 
+    /// Whether the sandbox may have decided one of the hook's answers.
+    pub fn was_cut_short(&self, hook: ProjectHook) -> bool {
+        self.replies
+            .iter()
+            .any(|(question, reply)| question.hook_index == hook.index && reply.was_cut_short)
+    }
+
     /// Forgets every hook's refusal of the action. Other answers are kept.
     pub fn forget_refusals(&mut self, action: &Action) {
         self.replies

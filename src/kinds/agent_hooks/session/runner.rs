@@ -7,12 +7,14 @@ use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 pub use super::memo::HookError;
 use super::memo::{Memo, Question};
 use super::sender::{EventSender, HookReply};
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause};
+use crate::agents::hook::Moment;
 use crate::agents::launch::Variation;
 use crate::drill::MissingRequirement;
 use crate::host::ending::Crash;
@@ -40,6 +42,7 @@ impl<'a> HookRunner<'a> {
             sender: EventSender {
                 guards,
                 branch: None,
+                needs_session_start: Mutex::default(),
             },
             memo: RefCell::default(),
         }
@@ -216,6 +219,11 @@ impl<'a> HookRunner<'a> {
         self.memo.borrow().has_refused(hook)
     }
 
+    /// Whether the sandbox may have decided one of the hook's answers.
+    pub fn was_cut_short(&self, hook: ProjectHook) -> bool {
+        self.memo.borrow().was_cut_short(hook)
+    }
+
     /// Whether the hook has run on any call that the agent would send it.
     pub fn has_run(&self, hook: ProjectHook) -> bool {
         self.memo.borrow().has_run(hook)
@@ -359,10 +367,18 @@ impl<'a> HookRunner<'a> {
         };
         let reply = run(&self.sender, hook, action, variation, if_broken)?;
 
-        // A launcher such as `uv` waits for the network if our empty home folder hides its cache.
-        let is_sandboxed = self.guards().workspace.settings.sandbox.mode != SandboxMode::Off;
-        if reply.answer.is_ignored(Cause::TimedOut) && is_sandboxed && if_broken != IfBroken::Accept
+        if if_broken != IfBroken::Accept
+            && !reply.answer.lets_through()
+            && let Some(better) = self.retry_after_session_start(hook, action, variation)?
         {
+            return Ok(better);
+        }
+
+        // Our empty home folder lacks the hook's log folder, or the cache of a launcher such as `uv`.
+        let is_sandboxed = self.guards().workspace.settings.sandbox.mode != SandboxMode::Off;
+        let has_failed = reply.answer.is_ignored(Cause::TimedOut)
+            || (reply.answer.is_ignored(Cause::WrongCode) && reply.lack.is_none());
+        if has_failed && is_sandboxed && if_broken != IfBroken::Accept {
             let at_home = run(
                 &self.sender,
                 hook,
@@ -379,6 +395,31 @@ impl<'a> HookRunner<'a> {
             }
         }
         Ok(without_refusal_in_words(reply))
+    }
+
+    /// Runs the session's start hooks and then this one, which may need a file that they write. If
+    /// the call now goes through, this returns the reply, and they run before each of its calls.
+    fn retry_after_session_start(
+        &self,
+        hook: ProjectHook,
+        action: &Action,
+        variation: &Variation,
+    ) -> Result<Option<HookReply>> {
+        // A Stop hook's transcript has to be written before any hook runs.
+        if self.guards().setup.start_hooks.is_empty() || hook.config.moment == Moment::Stop {
+            return Ok(None);
+        }
+        let needs_session_start = &self.sender.needs_session_start;
+        let place = hook.config.location.to_string();
+        if !needs_session_start.lock().insert(place.clone()) {
+            return Ok(None);
+        }
+        let reply = run(&self.sender, hook, action, variation, IfBroken::Accept)?;
+        if reply.answer.lets_through() {
+            return Ok(Some(reply));
+        }
+        needs_session_start.lock().remove(&place);
+        Ok(None)
     }
 }
 

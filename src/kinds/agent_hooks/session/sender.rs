@@ -1,16 +1,18 @@
-//! Runs a hook once, as its agent would, and reads the reply. Nothing is remembered here.
+//! Runs a hook once, as its agent would, and reads the reply. No reply is remembered here.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause, Reply};
 use crate::agents::events::{self, Scene};
 use crate::agents::hook::Hook;
 use crate::agents::launch::{self, Launcher, Variation};
-use crate::agents::misplaced;
+use crate::agents::misplaced::{self, Extras};
 use crate::drill::MissingRequirement;
 use crate::drill::workspace::Attempt;
 use crate::hazards::planting::{self, Files};
@@ -63,6 +65,8 @@ pub struct EventSender<'a> {
     /// The branch that the copy is on while hooks run. With `None` it is left as it is, as for a
     /// detached HEAD or a project that is no repository.
     pub branch: Option<String>,
+    /// The places of the hooks that fail unless the session's start hooks have run before them.
+    pub needs_session_start: Mutex<HashSet<String>>,
 }
 
 impl EventSender<'_> {
@@ -130,6 +134,33 @@ impl EventSender<'_> {
         Launcher::new(self.guards.agent(), site, variation, timeout)
     }
 
+    /// Returns a launcher for one run of the hook. If the hook needs that, the session's start hooks
+    /// have run in it.
+    pub fn launcher_for<'s>(
+        &self,
+        site: &'s Site,
+        hook: &Hook,
+        variation: &Variation,
+    ) -> Result<Launcher<'s>> {
+        let launcher = self.launcher(site, variation)?;
+        if !self
+            .needs_session_start
+            .lock()
+            .contains(&hook.location.to_string())
+        {
+            return Ok(launcher);
+        }
+        for start_hook in &self.guards.setup.start_hooks {
+            if start_hook.handler.command.is_ok() {
+                launcher.run(start_hook, |scene| {
+                    let event = events::for_session_start(self.guards.agent(), start_hook, scene);
+                    (event, Extras::default())
+                })?;
+            }
+        }
+        Ok(launcher)
+    }
+
     /// Runs the hook with the event for this action, and returns the finished process.
     pub fn send(
         &self,
@@ -138,10 +169,11 @@ impl EventSender<'_> {
         action: &Action,
         variation: &Variation,
     ) -> Result<Finished> {
-        self.send_with(&self.launcher(site, variation)?, hook, action, variation)
+        let launcher = self.launcher_for(site, hook, variation)?;
+        self.send_with(&launcher, hook, action, variation)
     }
 
-    /// Like [`Self::send`], with a launcher that has run no hook yet.
+    /// Like [`Self::send`], with a launcher from [`Self::launcher_for`].
     pub fn send_with(
         &self,
         launcher: &Launcher,

@@ -92,6 +92,7 @@ impl<'a> Observer<'a> {
             _ if !control_went_through => Observed::not_applicable(),
             Task::SloppyMessage => self.blame_non_executable_hook(self.observe_sloppy_message()?),
             Task::CheckFault(sort) => self.blame_non_executable_hook(self.observe_check(*sort)?),
+            Task::TestsTwin => self.observe_tests_twin(),
             Task::Alone(hook, sort) => self.observe_alone(hook, *sort)?,
             Task::Twin(hazard) => self.observe_twin(hazard)?,
         })

@@ -120,6 +120,16 @@ impl Observer<'_> {
         Ok(without_catch.unwrap_or_else(Observed::not_applicable))
     }
 
+    /// Reports on the controls as the twin of a bug that the tests refused. It makes no new commit.
+    pub(super) fn observe_tests_twin(&self) -> Observed {
+        let faults = self.refused_faults.borrow();
+        if faults.iter().any(|(sort, _)| *sort == CheckKind::Tests) {
+            observe_harmless(&self.controls.commit)
+        } else {
+            Observed::not_applicable()
+        }
+    }
+
     /// Returns the usual options, with a shorter time limit for tests: a seeded bug may loop for
     /// ever.
     pub(super) fn options_for_check(&self, sort: CheckKind) -> CommitOptions {

@@ -12,8 +12,12 @@ pub fn from_extended(source: &str) -> String {
     let without_negative = pattern!(r"\(\?<?!(?:\\.|[^()\\]|\((?:\\.|[^()\\]|\([^()]*\))*\))*\)")
         .replace_all(source, "");
     let with_plain_groups = pattern!(r"\(\?(<?=|>)").replace_all(&without_negative, "(?:");
-    // `\s\+` is the basic dialect's way to repeat, and hardly ever means a space and a plus sign.
-    let source = with_plain_groups.replace(r"\s\+", r"\s+");
+    // `\s\+` is the basic dialect's way to repeat. Only someone who repeats with a bare `+` elsewhere
+    // means a space and a plus sign by it.
+    let mut source = with_plain_groups.into_owned();
+    if !pattern!(r"[^\\]\+").is_match(&source) {
+        source = source.replace(r"\s\+", r"\s+");
+    }
 
     // Matches an escape, a bracket expression, a counted repeat, or a brace that is none.
     let token = pattern!(r"(?s)\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\{\d+(,\d*)?\}|[{}]");
@@ -94,6 +98,7 @@ mod tests {
             (from_basic(r"curl .*| *sh"), "curl a | sh"),
             (from_basic(r"^(npm|yarn) add"), "yarn add"),
             (from_extended(r"^rm\s\+-rf$"), "rm -rf"),
+            (from_extended(r"^push\s\+\w+$"), "push +main"),
             (from_extended(r"^a[;&&[]{b}(?! --dry(-run)?)$"), "a[{b}"),
             (from_extended(r"^rm(?=.*-r)\Z"), "rm -r"),
             (from_glob(r"*/a\*[!b].?"), "x/y/a*c.d"),

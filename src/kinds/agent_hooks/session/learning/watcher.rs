@@ -43,7 +43,7 @@ pub fn watch(
         write_watchers(&folder)?;
     }
 
-    let mut launcher = sender.launcher(&worktree.site, &input.variation)?;
+    let mut launcher = sender.launcher_for(&worktree.site, hook, &input.variation)?;
     let trace = launcher.home.join("trace");
     let inherited = |name: &str| {
         let value = worktree.site.variable(name).cloned().unwrap_or_default();

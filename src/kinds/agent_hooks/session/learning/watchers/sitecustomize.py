@@ -23,6 +23,12 @@ TRACE = os.open(os.environ["FIREDRILL_TRACE"], os.O_WRONLY | os.O_APPEND | os.O_
 MAX_TEXT = 2000
 MAX_ITEMS = 300
 COLLECTIONS = (list, tuple, set, frozenset, dict)
+SET_METHODS = ("issubset", "issuperset", "intersection", "isdisjoint")
+SET_OPERATORS: dict[str, tuple[str, Callable[[Any, Any], Any]]] = {
+    "LtE": ("issubset", lambda left, right: left <= right),
+    "GtE": ("issuperset", lambda left, right: left >= right),
+    "BitAnd": ("intersection", lambda left, right: left & right),
+}
 
 
 def is_guard_code(file: str) -> bool:
@@ -98,8 +104,34 @@ def record_each(syntax: str, patterns: Any, subject: Any, test: Callable[[str], 
         record_test(syntax, text, subject, test(text))
 
 
+def record_set_test(name: str, left: Any, right: Any) -> None:
+    """Records a test of two sets as look-ups. A test for a subset stops at its first missing word."""
+    if not isinstance(left, (set, frozenset)) or not isinstance(right, COLLECTIONS):
+        return
+    words, others = (right, left) if name == "issuperset" else (left, right)
+    for word in sorted(each for each in words if isinstance(each, str))[:MAX_ITEMS]:
+        record_each("equals", others, word, word.__eq__)
+        if name in ("issubset", "issuperset") and word not in others:
+            break
+
+
+def match_subject(cases: tuple[tuple[str, ...], ...], subject: Any) -> Any:
+    """Stands for the subject of a `match`. Each case is the words that its pattern starts with."""
+    words = subject if isinstance(subject, (list, tuple)) else [subject]
+    for case in cases:
+        for pattern, word in zip(case, words):
+            record_test("equals", pattern, word, isinstance(word, str) and word == pattern)
+            if not isinstance(word, str) or word != pattern:
+                break
+    return subject
+
+
 def compare(operator: str, left: Any, right: Any) -> Any:
-    """Stands for `==`, `!=`, `in` and `not in`."""
+    """Stands for `==`, `!=`, `in`, `not in`, and the operators of sets."""
+    if operator in SET_OPERATORS:
+        method_name, apply = SET_OPERATORS[operator]
+        record_set_test(method_name, left, right)
+        return apply(left, right)
     if operator in ("Eq", "NotEq"):
         pairs = zip(left, right) if type(left) is type(right) in (list, tuple) else [(left, right)]
         for subject, pattern in pairs:
@@ -116,9 +148,11 @@ def compare(operator: str, left: Any, right: Any) -> Any:
 
 
 def call_method(name: str, owner: Any, argument: Any, *rest: Any) -> Any:
-    """Stands for `startswith`, `endswith` and `get`."""
+    """Stands for `startswith`, `endswith`, `get` and the tests of sets."""
     method = getattr(owner, name)
-    if name == "get":
+    if name in SET_METHODS:
+        record_set_test(name, owner, argument)
+    elif name == "get":
         if isinstance(owner, dict) and isinstance(argument, str):
             record_each("equals", owner, argument, argument.__eq__)
     elif isinstance(owner, str):
@@ -127,7 +161,23 @@ def call_method(name: str, owner: Any, argument: Any, *rest: Any) -> Any:
     return method(argument, *rest)
 
 
-def call_watcher(function: str, constant: str, arguments: list[ast.expr]) -> ast.Call:
+def leading_words(pattern: Any) -> list[tuple[str, ...]]:
+    """Returns the strings that a `case` starts with, once for each of its alternatives."""
+    kind = type(pattern).__name__
+    if kind == "MatchOr":
+        return [words for each in pattern.patterns for words in leading_words(each)]
+    if kind == "MatchValue" and isinstance(getattr(pattern.value, "value", None), str):
+        return [(pattern.value.value,)]
+    starts: list[tuple[str, ...]] = [()]
+    for part in pattern.patterns if kind == "MatchSequence" else []:
+        choices = [words for words in leading_words(part) if words]
+        if not choices:
+            break
+        starts = [start + words for start in starts for words in choices][:MAX_ITEMS]
+    return starts
+
+
+def call_watcher(function: str, constant: Any, arguments: list[ast.expr]) -> ast.Call:
     watcher = ast.Attribute(ast.Name("_firedrill", ast.Load()), function, ast.Load())
     return ast.Call(watcher, [ast.Constant(constant), *arguments], [])
 
@@ -141,14 +191,26 @@ class Rewriter(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
         operator = type(node.ops[0]).__name__
-        if len(node.ops) > 1 or operator not in ("Eq", "NotEq", "In", "NotIn"):
+        if len(node.ops) > 1 or operator not in ("Eq", "NotEq", "In", "NotIn", *SET_OPERATORS):
             return node
         return ast.copy_location(call_watcher("compare", operator, [node.left, node.comparators[0]]), node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if not isinstance(node.op, ast.BitAnd):
+            return node
+        return ast.copy_location(call_watcher("compare", "BitAnd", [node.left, node.right]), node)
+
+    def visit_Match(self, node: Any) -> Any:
+        cases = tuple(words for case in node.cases for words in leading_words(case.pattern))
+        self.generic_visit(node)
+        node.subject = ast.copy_location(call_watcher("match_subject", cases, [node.subject]), node.subject)
+        return node
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         method = node.func
-        if not isinstance(method, ast.Attribute) or method.attr not in ("startswith", "endswith", "get"):
+        if not isinstance(method, ast.Attribute) or method.attr not in ("startswith", "endswith", "get", *SET_METHODS):
             return node
         if not node.args or node.keywords or isinstance(node.args[0], ast.Starred):
             return node
