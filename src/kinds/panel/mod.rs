@@ -23,7 +23,7 @@ mod weights;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use schemars::JsonSchema;
 
 use super::risk::fixtures::{self, Fixture};
@@ -81,11 +81,15 @@ impl Panel {
                 .retain(|fixture| !fixture.needs_verdict_missing_from(member.reply_rule.as_ref()));
         }
 
+        let Some(first) = fixtures.first() else {
+            bail!(
+                "{} has no case to vote on, because a member has no word for MEDIUM; choose other --cases",
+                entry.name
+            );
+        };
         // Render each prompt once, so that a mistake in it shows before any call is paid for.
-        if let Some(fixture) = fixtures.first() {
-            for member in members.iter().chain(&advocate) {
-                member.question(fixture, &Briefing::default())?;
-            }
+        for member in members.iter().chain(&advocate) {
+            member.question(first, &Briefing::default())?;
         }
 
         Ok(Self {

@@ -84,6 +84,7 @@ fn javascript_rules_are_held_in_both_sorts_of_module() {
     let rules = r#"const call = JSON.parse(fs.readFileSync(0, "utf8")).tool_input;
 const [program, verb] = (call.command ?? "").split(" ");
 if (program === "fly" && new Set(["scale"]).has(verb)) process.exit(2);
+if (["vercel", "--prod"].every((word) => (call.command ?? "").split(" ").includes(word))) process.exit(2);
 if (new RegExp(["sk", "live", "[a-z0-9]{24}"].join("_")).test(call.content ?? "")) process.exit(2);
 "#;
     for (file, start) in [
@@ -93,7 +94,7 @@ if (new RegExp(["sk", "live", "[a-z0-9]{24}"].join("_")).test(call.content ?? ""
         let project = with_command(&format!(r#"node "$CLAUDE_PROJECT_DIR/{file}""#))
             .file(file, format!("{start}\n{rules}"))
             .committed();
-        assert_each_loss_is_noticed(&project, file, &["scale", "live"]);
+        assert_each_loss_is_noticed(&project, file, &["scale", "--prod", "live"]);
     }
 }
 
@@ -124,6 +125,20 @@ fn a_pattern_in_the_wrong_dialect_can_never_fire() {
     };
     drill("-q").has(PATTERNS, "warned", "can never fire");
     drill("-qE").has(PATTERNS, "passed", "1 of 1 rule fired");
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_pattern_that_is_searched_for_in_the_whole_event_is_not_called_dead() {
+    let guard = r#"import json, re, sys
+text = json.dumps(json.load(sys.stdin)["tool_input"])
+if any(re.search(rule, text) for rule in [r"(^|/)vault(/|$)", r"\.pem\b", r"id_rsa"]):
+    sys.exit(2)
+"#;
+    let project = with_command(r#"python3 "$CLAUDE_PROJECT_DIR/guard.py""#).file("guard.py", guard);
+    project
+        .drill("")
+        .has("agent-hooks.patterns[guard.py]", "passed", "fired");
 }
 
 #[test]

@@ -244,6 +244,18 @@ fn failed_drills_with_other_verdict_words(fault: &str, reply_key: &str) -> Strin
 }
 
 #[test]
+fn a_panel_with_no_case_left_is_refused() {
+    let reply = "reply: { verdicts: { LOW: [APPROVE], CRITICAL: [BLOCK] } }";
+    let members = format!(
+        "a: {{ command: cat, {reply} }}, b: {}",
+        member(VOICES[1], "")
+    );
+    panel_of(&members)
+        .run("--cases refunds-removed")
+        .refused("no case to vote on");
+}
+
+#[test]
 fn a_member_may_answer_in_words_of_its_own() {
     let reply = "reply: { verdicts: { LOW: [APPROVE], CRITICAL: [BLOCK] } }";
     assert_eq!(failed_drills_with_other_verdict_words("", reply), "");

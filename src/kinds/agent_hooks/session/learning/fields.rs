@@ -146,7 +146,9 @@ pub fn links(comparison: &Comparison, input: &HookInput) -> Vec<Link> {
     }
     let mut links = Vec::new();
     for (field, piece) in origins(text, input) {
-        let syntax = if piece.is_some() {
+        // A command of a single word is also the whole list of its words.
+        let is_lone_word = field == Field::Command && !text.contains(' ');
+        let syntax = if piece.is_some() || is_lone_word {
             Syntax::Word
         } else {
             Syntax::Equals

@@ -233,6 +233,11 @@ impl<'a> Notebook<'a> {
         let value = fields::value(input, &rule.field);
         // A hook that splits a command at its pipes never shows a pattern both sides of one.
         let was_split = link.piece.is_some() && value.contains('|') && rule.pattern.matches(value);
+        // Inside other text, as in JSON, `(/|$)` needs the separator, which our call left out.
+        let is_followed = subject.contains(value) && !subject.trim_end().ends_with(value);
+        if is_followed && rule.pattern.has_optional_separator() && !rule.pattern.matches(subject) {
+            return;
+        }
         if subject.contains(value) || rule.pattern.matches(subject) || was_split {
             rule.evidence = rule.evidence.max(Matching::MissesItsOwnCalls);
         }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use regex::bytes::{Regex, RegexBuilder};
 
 use super::dialect;
-use super::regex_samples::sample_matches;
+use super::regex_samples::{EDGE, sample_matches};
 use crate::text::pattern;
 
 /// How a pattern is compared.
@@ -84,6 +84,11 @@ impl Pattern {
             Ok(regex) => sample_matches(&regex),
             Err(_) => Vec::new(),
         }
+    }
+
+    /// Whether it has a choice between the start or end and a separator, as in `(^|/)`.
+    pub fn has_optional_separator(&self) -> bool {
+        self.samples().iter().any(|sample| sample.contains(EDGE))
     }
 
     /// Whether [`Self::matches`] leaves out nothing of what the pattern says.
