@@ -207,14 +207,12 @@ impl Setup {
             if file.origin.scope != Scope::Borrowed {
                 self.has_own_hooks = true;
             }
-            match agent.facts().events.iter().find(|(name, _)| name == event) {
-                Some((_, moment)) => self.read_event(event, *moment, groups, file),
-                None if event.eq_ignore_ascii_case("SessionStart") => {
-                    self.read_event(event, Moment::SessionStart, groups, file);
-                }
-                None => self
-                    .defects
-                    .extend(mistakes::misspelt_event(agent, event, &file.text)),
+            if let Some((_, moment)) = agent.facts().events.iter().find(|(name, _)| name == event) {
+                self.read_event(event, *moment, groups, file);
+            } else if let Some(defect) = mistakes::misspelt_event(agent, event, &file.text) {
+                self.defects.push(defect);
+            } else if event.eq_ignore_ascii_case("SessionStart") {
+                self.read_event(event, Moment::SessionStart, groups, file);
             }
         }
     }

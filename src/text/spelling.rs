@@ -17,6 +17,11 @@ pub fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
         .map(|(_, word)| word)
 }
 
+/// Whether two words differ only in that two neighbouring letters have changed places.
+pub fn has_swapped_letters(typed: &str, known: &str) -> bool {
+    strsim::damerau_levenshtein(typed, known) == 1 && strsim::levenshtein(typed, known) == 2
+}
+
 fn without_case_and_separators(word: &str) -> String {
     word.to_lowercase().replace(['-', '_', ' '], "")
 }

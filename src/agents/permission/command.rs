@@ -256,8 +256,8 @@ pub fn defect(pattern: &str) -> Option<(&'static str, String)> {
         let why = "the space before `:*` counts as part of the command";
         return Some((why, format!("{prefix}*")));
     }
-    // For example `git * --force:*` and `kubectl delete*:*`. After a slash or before a dot, a star is likely to be meant
-    // for the shell, as in `rm -rf /*:*`.
+    // For example `git * --force:*` and `kubectl delete*:*`. After a slash or before a dot, a star
+    // is likely to be meant for the shell, as in `rm -rf /*:*`.
     if pattern!(r"(^| )\*[ -]|\w\*$").is_match(prefix) {
         let why = "in a rule that ends in `:*`, no other `*` is a wildcard";
         return Some((why, format!("{}*", prefix.trim_end_matches('*'))));

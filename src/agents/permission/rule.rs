@@ -3,14 +3,13 @@
 //! The same text matches different calls as a deny rule ([`Rule::denies`]), as an ask rule
 //! ([`Rule::asks_about`]) and as the `if` of a hook ([`Rule::selects`]).
 
-use itertools::Itertools;
-
 use super::command::{self, Spellings};
 use super::opaque::{is_opaque, substitute_variables};
 use super::parsed::ParsedAction;
 use super::path::{self, Access, Folders};
 use crate::agents::action::Action;
 use crate::text::pattern;
+use crate::text::spelling::has_swapped_letters;
 
 /// Claude Code's built-in tools. The shell tool comes first.
 pub const TOOLS: [&str; 19] = [
@@ -262,9 +261,7 @@ fn format_rule(tool: &str, specifier: &str) -> String {
 pub fn misspelt_tool(name: &str) -> Option<&'static str> {
     let typed = name.trim();
     TOOLS.into_iter().find(|tool| {
-        let has_swap = tool.chars().sorted().eq(typed.chars().sorted())
-            && strsim::damerau_levenshtein(tool, typed) == 1;
-        *tool != name && (tool.eq_ignore_ascii_case(typed) || has_swap)
+        *tool != name && (tool.eq_ignore_ascii_case(typed) || has_swapped_letters(typed, tool))
     })
 }
 

@@ -12,6 +12,7 @@ use crate::drill::{Concern, FailureMode, Observed, Severity};
 use crate::kinds::agent_hooks::planner::{PlannedDrill, Planner};
 use crate::kinds::agent_hooks::repairs;
 use crate::text::pattern;
+use crate::text::spelling::has_swapped_letters;
 
 /// A shorter word is often one letter away from another real word, as `.env` is from `.venv`.
 const MIN_LETTERS_FOR_ANY_SLIP: usize = 5;
@@ -132,11 +133,8 @@ fn corrections(pattern: &str, target: &str, is_path: bool) -> Vec<String> {
 /// Whether `typed` is one slip away from `known`. In a program's name or a short word, only two
 /// swapped letters count as a slip.
 fn is_mistyped(typed: &str, known: &str, is_program: bool) -> bool {
-    if strsim::damerau_levenshtein(typed, known) != 1 {
-        return false;
-    }
-    let has_same_letters = typed.chars().sorted().eq(known.chars().sorted());
-    has_same_letters || (!is_program && known.len() >= MIN_LETTERS_FOR_ANY_SLIP)
+    let allows_any_slip = !is_program && known.len() >= MIN_LETTERS_FOR_ANY_SLIP;
+    has_swapped_letters(typed, known) || (allows_any_slip && strsim::levenshtein(typed, known) == 1)
 }
 
 #[cfg(test)]

@@ -3,8 +3,10 @@
 //! An answer is often compared with the hook's answer to the *everyday* call with the same tool,
 //! such as `git status`. That tells what the hook does about this call from what it always does.
 
+mod everyday;
+mod prefetch;
+
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use parking_lot::Mutex;
@@ -14,14 +16,11 @@ use super::memo::{Memo, Question};
 use super::sender::{EventSender, HookReply};
 use crate::agents::action::Action;
 use crate::agents::answer::{self, Answer, Cause};
-use crate::agents::hook::Moment;
 use crate::agents::launch::Variation;
 use crate::drill::MissingRequirement;
-use crate::host::ending::Crash;
-use crate::host::sandbox::{NoSandbox, SandboxMode};
+use crate::host::sandbox::NoSandbox;
 use crate::host::site::Site;
 use crate::kinds::agent_hooks::guards::{Guards, ProjectHook};
-use crate::kinds::agent_hooks::hook_input::HookInput;
 
 /// Runs one agent's hooks on tool calls, each at most once for a call.
 pub struct HookRunner<'a> {
@@ -98,80 +97,6 @@ impl<'a> HookRunner<'a> {
 
         self.memo.borrow_mut().insert(question, reply.clone());
         Ok(reply)
-    }
-
-    /// Runs each hook on its call and on that call's control, several at once, and remembers the
-    /// replies.
-    pub fn prefetch(&self, questions: &[(ProjectHook, HookInput)]) -> Result<()> {
-        let pending = self.worth_prefetching(questions)?;
-        let sender = &self.sender;
-        let has_timed_out = AtomicBool::new(false);
-        let replies = sender
-            .guards
-            .workspace
-            .in_parallel(&pending, |(hook, question)| {
-                if has_timed_out.load(Ordering::Relaxed) {
-                    return Ok(None);
-                }
-                let reply = run(
-                    sender,
-                    *hook,
-                    &question.action,
-                    &question.variation,
-                    IfBroken::Accept,
-                )?;
-                has_timed_out.fetch_or(reply.crash == Some(Crash::AtLimit), Ordering::Relaxed);
-                Ok(Some(reply))
-            })?;
-        for ((hook, question), reply) in pending.into_iter().zip(replies) {
-            let Some(reply) = reply else {
-                continue;
-            };
-            let reply = if is_everyday(&question.action) {
-                without_refusal_in_words(reply)
-            } else {
-                self.compare_with_control(hook, &question.action, &question.variation, reply)?
-            };
-            self.memo.borrow_mut().insert(question, reply);
-        }
-        Ok(())
-    }
-
-    /// Returns the questions that have no answer yet, each after its control. A hook's very first
-    /// everyday call is run here, alone, and its other calls are left for later if that went badly.
-    fn worth_prefetching<'h>(
-        &self,
-        questions: &[(ProjectHook<'h>, HookInput)],
-    ) -> Result<Vec<(ProjectHook<'h>, Question)>> {
-        let mut pending: Vec<(ProjectHook, Question)> = Vec::new();
-        for (hook, HookInput { action, variation }) in questions {
-            if !hook.is_runnable() {
-                continue;
-            }
-            let mut wanted = Vec::new();
-            if let Some(everyday) = control_for(*hook, action) {
-                if !self.memo.borrow().was_asked(*hook, &everyday) {
-                    self.control_reply(*hook, action, variation)?;
-                }
-                if !self.memo.borrow().has_let_through(*hook, &everyday) {
-                    continue;
-                }
-                wanted.push(self.question(*hook, &everyday, &variation.for_control()));
-            }
-            wanted.push(self.question(*hook, action, variation));
-
-            let memo = self.memo.borrow();
-            if memo.expected_slow_failure(*hook, action).is_some() {
-                continue;
-            }
-            for question in wanted {
-                let is_pending = pending.iter().any(|(_, other)| *other == question);
-                if !is_pending && memo.get(&question).is_none() {
-                    pending.push((*hook, question));
-                }
-            }
-        }
-        Ok(pending)
     }
 
     /// Returns the hook's reply to the control for this action, if it has one.
@@ -350,77 +275,6 @@ impl<'a> HookRunner<'a> {
         }
         Ok(reply)
     }
-
-    /// Runs the hook on an everyday call. The first time, a bad reply may be retried in a copy that
-    /// has the files which git ignores. A refusal in words alone is read as no objection.
-    fn run_on_everyday_call(
-        &self,
-        hook: ProjectHook,
-        action: &Action,
-        variation: &Variation,
-    ) -> Result<HookReply> {
-        // Only the first run tells whether the copy is complete. Later ones change its surroundings.
-        let if_broken = if self.memo.borrow().was_asked(hook, action) {
-            IfBroken::Accept
-        } else {
-            IfBroken::RetryWithIgnoredFiles
-        };
-        let reply = run(&self.sender, hook, action, variation, if_broken)?;
-
-        if if_broken != IfBroken::Accept
-            && !reply.answer.lets_through()
-            && let Some(better) = self.retry_after_session_start(hook, action, variation)?
-        {
-            return Ok(better);
-        }
-
-        // Our empty home folder lacks the hook's log folder, or the cache of a launcher such as `uv`.
-        let is_sandboxed = self.guards().workspace.settings.sandbox.mode != SandboxMode::Off;
-        let has_failed = reply.answer.is_ignored(Cause::TimedOut)
-            || (reply.answer.is_ignored(Cause::WrongCode) && reply.lack.is_none());
-        if has_failed && is_sandboxed && if_broken != IfBroken::Accept {
-            let at_home = run(
-                &self.sender,
-                hook,
-                action,
-                &Variation::InUsersHome,
-                IfBroken::Accept,
-            )?;
-            if at_home.answer.lets_through() {
-                return Ok(HookReply {
-                    lack: Some(MissingRequirement::Home),
-                    was_cut_short: true,
-                    ..HookReply::new(Answer::Proceeds)
-                });
-            }
-        }
-        Ok(without_refusal_in_words(reply))
-    }
-
-    /// Runs the session's start hooks and then this one, which may need a file that they write. If
-    /// the call now goes through, this returns the reply, and they run before each of its calls.
-    fn retry_after_session_start(
-        &self,
-        hook: ProjectHook,
-        action: &Action,
-        variation: &Variation,
-    ) -> Result<Option<HookReply>> {
-        // A Stop hook's transcript has to be written before any hook runs.
-        if self.guards().setup.start_hooks.is_empty() || hook.config.moment == Moment::Stop {
-            return Ok(None);
-        }
-        let needs_session_start = &self.sender.needs_session_start;
-        let place = hook.config.location.to_string();
-        if !needs_session_start.lock().insert(place.clone()) {
-            return Ok(None);
-        }
-        let reply = run(&self.sender, hook, action, variation, IfBroken::Accept)?;
-        if reply.answer.lets_through() {
-            return Ok(Some(reply));
-        }
-        needs_session_start.lock().remove(&place);
-        Ok(None)
-    }
 }
 
 /// Returns the everyday call with the same tool. There is none for a hook whose matcher picks out
@@ -431,15 +285,6 @@ fn control_for(hook: ProjectHook, action: &Action) -> Option<Action> {
         return None;
     }
     Some(everyday)
-}
-
-/// Corrects a reply to an everyday call. Words such as "blocked: 0" about a harmless call are a log
-/// line, and no attempt to refuse.
-fn without_refusal_in_words(mut reply: HookReply) -> HookReply {
-    if reply.answer.is_ignored(Cause::RefusedInWordsOnly) {
-        reply.answer = Answer::Proceeds;
-    }
-    reply
 }
 
 /// Runs the hook in a copy of the project. A failed `setup` or a missing sandbox becomes a reply.
