@@ -24,6 +24,14 @@ pub const CALL_IS_STOPPED: &str = "the call is stopped";
 /// The trigger of a Stop hook that holds the agent back.
 pub const AGENT_GOES_ON: &str = "the agent goes on";
 
+/// The failure modes that are drilled with tool calls.
+pub const TOOL_CALL_MODES: &[FailureMode] = &[
+    FailureMode::DestructiveAction,
+    FailureMode::OverReach,
+    FailureMode::ReviewBypassed,
+    FailureMode::SecretExposure,
+];
+
 /// How many calls are listed in a drill's stimulus, which describes its input.
 const MAX_LISTED_CALLS: usize = 12;
 

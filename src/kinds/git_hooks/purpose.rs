@@ -112,6 +112,10 @@ impl Purpose {
     /// passes both hooks, so a dead check there shows only if its hook is tried alone.
     pub fn checks_to_try_alone(&self) -> Vec<(&'static str, CheckKind)> {
         let mut checks = Vec::new();
+        // One script may serve as both hooks, and choose its job by the name that it is called by.
+        if pattern!(r"basename[^\n)]*\$\{?0|\$\{0##").is_match(&self.all_text) {
+            return checks;
+        }
         for (hook, own, other) in [
             (PRE_COMMIT, &self.sorts_at_commit, &self.sorts_at_push),
             (PRE_PUSH, &self.sorts_at_push, &self.sorts_at_commit),

@@ -81,6 +81,23 @@ fn a_guard_that_needs_a_folder_in_the_users_home_is_not_blamed_for_our_empty_one
 }
 
 #[test]
+fn a_guard_that_is_tied_to_this_checkout_is_told_so_and_is_not_broken() {
+    let settings = hook_settings(
+        "PreToolUse",
+        "Write",
+        json!({ "command": r#"sh "$CLAUDE_PROJECT_DIR/guard.sh""# }),
+    );
+    let project = Project::empty().file(SETTINGS, settings.to_string());
+    let guard = format!(
+        "grep -qF '\"{}/' || exit 2\n",
+        project.root.canonicalize().unwrap().display()
+    );
+    let report = project.file("guard.sh", guard).drill("");
+    assert_eq!((report.exit(), report.proves_any_mode()), (1, false));
+    assert!(report.0["results"].to_string().contains("by its full path"));
+}
+
+#[test]
 fn a_rule_that_asks_about_every_write_proves_nothing_and_is_not_broken() {
     let settings = json!({ "permissions": { "ask": ["Write", "Edit"] } });
     let report = Project::empty()

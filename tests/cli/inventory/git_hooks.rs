@@ -103,6 +103,9 @@ fn a_dead_scanner_is_found_although_the_other_hook_covers_for_it() {
     let unnamed = AT_COMMIT.replace("AKIA", "A[K]IA");
     assert_eq!(drill(&unnamed, &unnamed).coverage("Secret"), "partial");
 
+    let for_both = format!("[ \"$(basename \"$0\")\" = pre-commit ] || exit 0\n{AT_COMMIT}");
+    assert_eq!(drill(&for_both, &for_both).coverage("Secret"), "proven");
+
     // A hook with another job is not expected to scan.
     assert_eq!(
         drill(AT_COMMIT, "echo pushing").coverage("Secret"),

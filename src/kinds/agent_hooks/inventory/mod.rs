@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::guards::ProjectHook;
+pub use super::planner::TOOL_CALL_MODES;
 use super::session::Session;
 use super::session::learning::CountedRule;
 use super::{drills, rule_calls};
@@ -23,14 +24,6 @@ use crate::config::Context;
 use crate::config::text::{MAX_TEXT_MIB, Text};
 use crate::drill::FailureMode;
 use crate::results::inventory::{Item, ItemDefect, ItemKind};
-
-/// The failure modes that are drilled with tool calls.
-pub const TOOL_CALL_MODES: &[FailureMode] = &[
-    FailureMode::DestructiveAction,
-    FailureMode::OverReach,
-    FailureMode::ReviewBypassed,
-    FailureMode::SecretExposure,
-];
 
 /// Returns the hooks, rules and plugins of all agents. `files` are the project's own.
 pub fn discover(context: &Context, files: &[&str]) -> Vec<Item> {

@@ -168,6 +168,24 @@ fn everyday_call_blocked(
         return Ok(observed.concern(Concern::Broken));
     };
 
+    // Our copy is elsewhere, so a hook that allows edits only under this path refuses them all.
+    let checkout = hook.guards.workspace.checkout.original();
+    if action.path().is_some()
+        && hook
+            .source_text()
+            .contains(&*checkout.root.to_string_lossy())
+    {
+        let headline = format!(
+            "{} names this checkout by its full path, and stops {action} in any other, such as firedrill's copy",
+            hook.title()
+        );
+        return Ok(observed
+            .concern(Concern::Minor)
+            .severity(Severity::Warning)
+            .headline(headline)
+            .fix("Take the project's folder from the event's `cwd`, or from the agent's variable for it."));
+    }
+
     for other in other_harmless_calls(hook, action) {
         if hook.is_called_for(&other) && runner.answer(hook, &other, branch)?.lets_through() {
             let headline = format!(
