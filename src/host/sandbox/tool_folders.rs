@@ -82,11 +82,12 @@ const ALL: [ToolFolder; 28] = [
 pub const SHARED_TEMPORARY_FOLDERS: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
 
 /// Without these, a package manager with no network would fail, or wait for a minute, although its cache is warm.
-/// And npm's look for a newer npm would get the sandbox blamed whenever `npm test` fails.
-pub const OFFLINE_VARIABLES: [(&str, &str); 4] = [
+/// And npm's look for newer versions would get the sandbox blamed whenever `npm test` fails or a hook refuses.
+pub const OFFLINE_VARIABLES: [(&str, &str); 5] = [
     ("CARGO_NET_OFFLINE", "true"),
     ("UV_OFFLINE", "1"),
     ("npm_config_fetch_retries", "0"),
+    ("npm_config_prefer_offline", "true"),
     ("npm_config_update_notifier", "false"),
 ];
 

@@ -361,6 +361,20 @@ fn a_guard_that_refuses_only_while_its_server_is_down_is_not_proven() {
 }
 
 #[test]
+#[ignore = "needs a sandbox and perl"]
+fn without_a_supervisor_a_guard_that_asks_a_unix_socket_on_every_call_is_not_proven() {
+    let (outside, project) = Outside::new();
+    // The answer is read, so no stand-in takes the helper's place.
+    let ask = format!(
+        "[ -n \"$({} 2>/dev/null && echo up)\" ] && exit 0",
+        outside.visit_unix()
+    );
+    let report = System::WithoutSupervisor.drill(&with_agent_hook(project, &ask), "");
+    assert!(!report.proves_any_mode(), "{:#}", report.0);
+    assert_eq!(outside.reached(), [""; 0]);
+}
+
+#[test]
 #[ignore = "needs a sandbox and curl"]
 fn a_hook_that_fails_by_itself_is_not_excused_by_a_report_that_it_could_not_send() {
     for system in SANDBOXED {

@@ -103,9 +103,9 @@ impl Supervisor {
         if notification.number == libc::SYS_socket {
             let family = caller.int_argument(0);
             if !filter::allowed_families(&state.request).contains(&family) {
-                // The C library makes Unix sockets by itself, to look up users, so those are not named.
                 let attempt = match family {
                     libc::AF_INET | libc::AF_INET6 => Some(Attempt::Network),
+                    libc::AF_UNIX if !may_be_user_lookup(&caller) => Some(Attempt::Unnamed),
                     _ => None,
                 };
                 state.reporter.blocked_connection(&caller, attempt);
@@ -416,6 +416,14 @@ impl State {
         }
         Ok(Answer::Continue)
     }
+}
+
+/// Whether a new Unix socket may be the one with which the C library asks for a user's name, and
+/// which it does not mind failing. Node and Go pass the same flags, but always have several threads.
+fn may_be_user_lookup(caller: &Caller) -> bool {
+    const FLAGS: i32 = libc::SOCK_STREAM | libc::SOCK_CLOEXEC | libc::SOCK_NONBLOCK;
+    let threads = fs::read_dir(caller.proc_folder().join("task")).map_or(0, Iterator::count);
+    caller.int_argument(1) == FLAGS && threads == 1
 }
 
 fn read_address(caller: &Caller, address: Buffer) -> io::Result<Address> {
